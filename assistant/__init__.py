@@ -1,0 +1,1 @@
+"""The assistant: its loop, tools, conversations and the doors that lead to them."""

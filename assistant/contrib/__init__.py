@@ -1,0 +1,1 @@
+"""Optional apps, built on the public tool API alone."""

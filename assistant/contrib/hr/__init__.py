@@ -1,0 +1,1 @@
+"""French paid leave and RTT days: the worked example of the tool API."""

@@ -1,0 +1,1 @@
+"""The floating assistant for visitors."""

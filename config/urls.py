@@ -1,0 +1,9 @@
+"""Every route that goes through Django's middleware."""
+
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("admin/", admin.site.urls),
+    path("", include("assistant.urls")),
+]

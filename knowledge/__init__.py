@@ -1,0 +1,1 @@
+"""Documents and their fragments: import, embedding, search and evaluation."""

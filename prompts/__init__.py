@@ -1,0 +1,1 @@
+"""What the model is told: guardrails, scope, instructions and language."""

@@ -1,0 +1,146 @@
+"""What every test can ask for: real PostgreSQL, a real server, Chromium and the Gemini stand-in."""
+
+import os
+import shutil
+from contextlib import ExitStack
+from urllib.parse import quote
+
+import pytest
+from django.apps import apps
+from django.core.cache import cache
+from django.db import connection, transaction
+from hypothesis import settings as hypothesis_settings
+
+from config import postgres
+from tests.servers import SHARED, serve
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+# Rows that migrations create, and that outlive each test.
+KEPT_TABLES = {
+    "auth_group",
+    "auth_group_permissions",
+    "auth_permission",
+    "django_content_type",
+    "knowledge_version",
+}
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    # Playwright keeps an event loop running once started, which async tests cannot share.
+    items.sort(key=lambda item: "playwright" in item.fixturenames)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the reference data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    with postgres.running():
+        yield
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    return True  # the whole cluster is thrown away
+
+
+@pytest.fixture
+def db(django_db_setup, django_db_blocker, monkeypatch):
+    """A database whose commits are real, so other threads and servers see them; emptied after."""
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with django_db_blocker.unblock():
+        yield
+        tables = {
+            model._meta.db_table
+            for model in apps.get_models(include_auto_created=True)
+            if model._meta.managed
+        }
+        connection.close()
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("".join(f'DELETE FROM "{table}";' for table in tables - KEPT_TABLES))
+        connection.close()
+    cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _cheap_passwords(settings, request):
+    if not {"server", "start_server"} & set(request.fixturenames):
+        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture(scope="session")
+def running_standin():
+    from tests.standin import StandIn
+
+    standin = StandIn()
+    standin.start()
+    yield standin
+    standin.stop()
+
+
+@pytest.fixture
+def standin(running_standin, settings):
+    """The Gemini stand-in, with this process's client pointed at it."""
+    from assistant.service import gemini
+
+    running_standin.reset()
+    settings.GEMINI_BASE_URL, settings.GEMINI_API_KEY = running_standin.url, running_standin.key
+    gemini.cache_clear()
+    yield running_standin
+    gemini.cache_clear()
+    assert not running_standin.refused
+
+
+@pytest.fixture(scope="session")
+def server_env(django_db_setup, running_standin):
+    database = connection.settings_dict
+    host = quote(database["HOST"], safe="")
+    return {
+        "DATABASE_URL": f"postgres://{database['USER']}@{host}/{database['NAME']}",
+        "GEMINI_BASE_URL": running_standin.url,
+        "GEMINI_API_KEY": running_standin.key,
+        "PARLOIR_RATE_STAFF": "10000/m",
+        "PARLOIR_RATE_PUBLIC": "10000/m",
+        "PARLOIR_GRACE_SECONDS": "1",
+    }
+
+
+@pytest.fixture(scope="session")
+def widget_origin():
+    """A second origin that the shared server allows. Nothing listens there until a test does."""
+    from tests.servers import free_port
+
+    return f"http://localhost:{free_port()}"
+
+
+@pytest.fixture(scope="session")
+def running_server(server_env, widget_origin):
+    with serve(server_env | {"PARLOIR_WIDGET_ORIGINS": widget_origin}) as server:
+        yield server
+
+
+@pytest.fixture
+def server(running_server, db, standin):
+    """`parloir up` on the test database and the stand-in, shared by the whole run."""
+    return running_server
+
+
+@pytest.fixture
+def start_server(server_env, db, standin):
+    """Start a server of the test's own, with other settings. It costs seconds."""
+    with ExitStack() as stack:
+        yield lambda **env: stack.enter_context(serve(server_env | env))
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args():
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert chromium, "Install Chromium, or set CHROMIUM to its path."
+    return {"executable_path": chromium}

@@ -1,0 +1,23 @@
+"""The product's settings in a throwaway data folder, deaf to the developer's own configuration."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from environ import Env
+
+if Path(".env").is_file():
+    Env.read_env(".env", encoding="utf-8-sig")
+for name in list(os.environ):
+    if name.startswith(("PARLOIR_", "GEMINI_")) or name in {
+        "DATABASE_URL",
+        "REDIS_URL",
+        "EMAIL_URL",
+    }:
+        os.environ[name] = ""
+os.environ["PARLOIR_HOME"] = tempfile.mkdtemp(prefix="parloir-tests-")
+atexit.register(shutil.rmtree, os.environ["PARLOIR_HOME"], ignore_errors=True)
+
+from config.settings import *  # noqa: E402, F403
