@@ -1,0 +1,47 @@
+"""JSON to and from the wire, and text made fit to store."""
+
+import json
+import re
+from typing import Any
+
+import orjson
+
+from .errors import Transient
+
+Json = dict[str, Any]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def encode(value: object) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:  # A lone surrogate, a huge integer, a Decimal...
+        return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace")
+
+
+def decode(data: bytes) -> list[Json]:
+    """The objects in a JSON document: Gemini sends one, or an array of them."""
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError:  # orjson also refuses lone surrogates, which a model can write.
+        try:
+            value = json.loads(data.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            value = None
+    if isinstance(value, dict):
+        return [value]
+    if value and isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        return value
+    raise Transient("Gemini's response is not the JSON expected.")
+
+
+def clean(value: Any) -> Any:
+    """The same value without NUL or lone surrogates, which PostgreSQL refuses."""
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value).replace("\0", "")
+    if isinstance(value, dict):
+        return {clean(key): clean(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [clean(item) for item in value]
+    return value

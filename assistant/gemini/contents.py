@@ -1,0 +1,86 @@
+"""Request bodies, and the contents that make up a conversation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .codec import Json, clean, encode
+
+# Thinking is spent from this cap too, and a request without one can run on for minutes.
+MAX_OUTPUT_TOKENS = 8192
+
+# What browsers and phones call a format, to the name that both backends list.
+_AUDIO_ALIASES = {
+    "audio/mp4": "audio/m4a",
+    "audio/x-m4a": "audio/m4a",
+    "audio/mp3": "audio/mpeg",
+    "audio/x-wav": "audio/wav",
+    "audio/wave": "audio/wav",
+    "audio/x-flac": "audio/flac",
+    "audio/x-aac": "audio/aac",
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function call that the model asks for."""
+
+    name: str
+    args: Json
+    id: str | None = None
+
+
+def request(
+    contents: Sequence[Json], *, system: str, tools: Sequence[Json] = (), model: str
+) -> Json:
+    """A body for `stream` or `generate`. `tools` are function declarations."""
+    body: Json = {}
+    if system:
+        body["systemInstruction"] = {"parts": [{"text": system}]}
+    if tools:
+        body["tools"] = [{"functionDeclarations": list(tools)}]
+    body["contents"] = list(contents)
+    body["generationConfig"] = {
+        "maxOutputTokens": MAX_OUTPUT_TOKENS,
+        # 2.5 refuses levels, and 512 is the least budget that all its models take. LOW is the
+        # least level that all later models take.
+        "thinkingConfig": {"thinkingBudget": 512} if "-2.5-" in model else {"thinkingLevel": "LOW"},
+    }
+    return body
+
+
+def user_content(*parts: str | Json) -> Json:
+    return {"role": "user", "parts": [{"text": p} if isinstance(p, str) else p for p in parts]}
+
+
+def model_content(text: str) -> Json:
+    return {"role": "model", "parts": [{"text": text}]}
+
+
+def audio_part(mime: str, data_b64: str) -> Json:
+    mime = mime.partition(";")[0].strip().lower()
+    return {"inlineData": {"mimeType": _AUDIO_ALIASES.get(mime, mime), "data": data_b64}}
+
+
+def results_content(calls: Sequence[Call], results: Sequence[Json]) -> Json:
+    """The one content that answers all the calls of a reply, in their order."""
+    parts = []
+    for call, result in zip(calls, results, strict=True):
+        response = {"name": call.name, "response": _without_references(result)}
+        if call.id:
+            response["id"] = call.id
+        parts.append({"functionResponse": response})
+    return user_content(*parts)
+
+
+def calls_in(content: Json) -> tuple[Call, ...]:
+    return tuple(
+        Call(clean(call.get("name", "")), clean(call.get("args") or {}), call.get("id"))
+        for part in content.get("parts", ())
+        if (call := part.get("functionCall")) is not None
+    )
+
+
+def _without_references(result: Json) -> Json:
+    # Gemini reads a `$ref` key as a pointer to an attachment, and refuses the request.
+    text = encode(result)
+    return {"output": text.decode()} if b'"$ref":' in text else result

@@ -1,0 +1,25 @@
+"""The ways a call fails. No message holds a key, or text from a request or a response."""
+
+
+class GeminiError(Exception):
+    """A call to Gemini failed."""
+
+
+class Misconfigured(GeminiError):
+    """No call can succeed until the setting named in the message is fixed."""
+
+
+class Rejected(GeminiError):
+    """Gemini refuses this one request, for instance because it is too long."""
+
+
+class Unavailable(GeminiError):
+    """Gemini cannot answer now, and may later."""
+
+
+class Transient(Unavailable):
+    """One attempt failed, and another is worth making after at least `wait` seconds."""
+
+    def __init__(self, message: str, wait: float = 0) -> None:
+        super().__init__(message)
+        self.wait = wait

@@ -1,0 +1,37 @@
+"""A streamed response's bytes, into events."""
+
+from .codec import Json, decode
+
+_OTHER_SSE_LINES = (b":", b"event:", b"id:", b"retry:")
+
+
+class EventParser:
+    """Reads `data:` lines, and also the bare JSON in which Gemini reports errors in mid-stream.
+
+    SSE libraries skip those errors, and text-mode readers split lines at U+2028.
+    """
+
+    def __init__(self) -> None:
+        self._unended: list[bytes] = []
+        self._bare: list[bytes] = []
+
+    def feed(self, chunk: bytes) -> list[Json]:
+        """The events that this chunk completes. An empty chunk marks the end."""
+        lines = (chunk or b"\n").splitlines()
+        tail = lines.pop() if chunk and chunk[-1] not in b"\r\n" else None
+        if lines and self._unended:
+            lines[0] = b"".join([*self._unended, lines[0]])
+            self._unended = []
+        if tail:
+            self._unended.append(tail)
+
+        events: list[Json] = []
+        for line in lines:
+            if line.startswith(b"data:"):
+                if (data := line[5:].strip()) and data != b"[DONE]":  # Gateways add this one.
+                    events += decode(data)
+            elif line and not line.startswith(_OTHER_SSE_LINES):
+                self._bare.append(line)
+        if not chunk and (bare := b"".join(self._bare).strip()):
+            events += decode(bare)
+        return events

@@ -1,0 +1,55 @@
+"""What Gemini's error objects mean. Their messages can quote the prompt, so none is repeated."""
+
+import re
+from typing import Any
+
+from .codec import Json
+from .errors import GeminiError, Misconfigured, Rejected, Transient, Unavailable
+
+_CONSTANT = re.compile(r"[A-Z_]{1,60}")
+_SECONDS = re.compile(r"\d+(\.\d+)?s")
+_UNFIT_MODEL = re.compile(
+    r"thinking[ _](level|budget)|response modalities|only supports text|model name format"
+    r"|is not enabled for (this )?model",
+    re.IGNORECASE,
+)
+
+
+def explain(status: int, error: Any, *, model_setting: str, vertex: bool) -> GeminiError:
+    """The exception for an error object, sent as a response's body or in mid-stream."""
+    if not isinstance(error, dict):
+        error = {}
+    if status == 200:
+        status = code if isinstance(code := error.get("code"), int) else 500
+    details = {
+        str(detail.get("@type")).rpartition(".")[2]: detail for detail in error.get("details", ())
+    }
+    reason = str(details.get("ErrorInfo", {}).get("reason") or error.get("status"))
+    said = f"Gemini answered {status}" + (f" {reason}" if _CONSTANT.fullmatch(reason) else "")
+    access = "GEMINI_VERTEX_PROJECT and Google's credentials" if vertex else "GEMINI_API_KEY"
+
+    if status == 429:
+        return _quota(said, details)
+    if status >= 500 or status in (408, 409, 499):
+        return Transient(f"{said}.")
+    if status == 401 and not vertex:
+        return Misconfigured(f"{said}: issue a new key and set it as GEMINI_API_KEY.")
+    if status in (401, 402, 403) or reason.startswith(("API_KEY", "CONSUMER", "RESOURCE_PROJECT")):
+        return Misconfigured(f"{said}: check {access}.")
+    if error.get("status") == "FAILED_PRECONDITION":
+        return Misconfigured(f"{said}: check the billing and the region allowed for {access}.")
+    if status == 404 or _UNFIT_MODEL.search(str(error.get("message"))):
+        place = "GEMINI_VERTEX_LOCATION" if vertex else "GEMINI_BASE_URL if it is set"
+        return Misconfigured(f"{said}: check {model_setting}, then {place}.")
+    if status < 400 or status in (405, 407):
+        return Misconfigured(f"{said}: check GEMINI_BASE_URL and HTTPS_PROXY.")
+    return Rejected(f"{said}.")
+
+
+def _quota(said: str, details: dict[str, Json]) -> Unavailable:
+    # A spent daily quota also advertises a short delay: only its id tells it apart.
+    violations = details.get("QuotaFailure", {}).get("violations", ())
+    if any("PerDay" in violation.get("quotaId", "") for violation in violations):
+        return Unavailable(f"{said}: the daily quota is spent.")
+    delay = str(details.get("RetryInfo", {}).get("retryDelay"))
+    return Transient(f"{said}.", wait=float(delay[:-1]) if _SECONDS.fullmatch(delay) else 0)

@@ -1,0 +1,96 @@
+"""The model's reply, put together from the events of one attempt."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .codec import Json, clean
+from .contents import Call, calls_in
+from .errors import Rejected, Transient
+from .meter import Bill
+
+_FILTERED = {
+    "BLOCKLIST",
+    "ESCALATION",
+    "IMAGE_PROHIBITED_CONTENT",
+    "IMAGE_RECITATION",
+    "IMAGE_SAFETY",
+    "LANGUAGE",
+    "MODEL_ARMOR",
+    "PROHIBITED_CONTENT",
+    "PUP_LIMITED_DISABLED",
+    "RECITATION",
+    "SAFETY",
+    "SPII",
+}
+_BOTCHED = {
+    "MALFORMED_FUNCTION_CALL",
+    "MALFORMED_RESPONSE",
+    "TOO_MANY_TOOL_CALLS",
+    "UNEXPECTED_TOOL_CALL",
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`content` is for Gemini, to replay as it is. `text` and `calls` are for the application."""
+
+    content: Json
+    text: str
+    calls: tuple[Call, ...]
+    finish: Literal["stop", "cut", "blocked"]
+
+
+@dataclass(frozen=True)
+class Restart:
+    """Drop the text streamed so far: a new attempt follows."""
+
+
+class Draft:
+    """A reply in the making."""
+
+    def __init__(self, bill: Bill) -> None:
+        self._bill = bill
+        self._parts: list[Json] = []
+        self._texts: list[str] = []
+        self._size = 0
+        self._reason = ""
+
+    def add(self, events: list[Json]) -> str:
+        """Take in events, and return the text that they add for the reader."""
+        delta = ""
+        for event in events:
+            candidate = (event.get("candidates") or [{}])[0]
+            if reason := candidate.get("finishReason"):
+                self._reason = "" if reason == "FINISH_REASON_UNSPECIFIED" else reason
+            elif event.get("promptFeedback", {}).get("blockReason"):
+                self._reason = "SAFETY"
+            for part in candidate.get("content", {}).get("parts", ()):
+                self._parts.append(part)
+                if text := part.get("text"):
+                    self._size += len(text)
+                    # A botched call can leak as text, in the event that gives the reason.
+                    if not (part.get("thought") or reason in _BOTCHED or reason in _FILTERED):
+                        delta += text
+            self._bill.update(event.get("usageMetadata", {}), self._size)
+        if delta:
+            delta = clean(delta)
+            self._texts.append(delta)
+        return delta
+
+    def finish(self, *, allow_empty: bool) -> Reply:
+        reason, text = self._reason, "".join(self._texts)
+        content = {"role": "model", "parts": self._parts}
+        if not reason:
+            raise Transient("Gemini's response ended early.")
+        if reason in _BOTCHED:
+            raise Transient(f"Gemini finished with {reason}.")
+        if reason == "MISSING_THOUGHT_SIGNATURE":
+            raise Rejected(f"Gemini finished with {reason}.")
+        if reason in _FILTERED:
+            return Reply(content, text, (), "blocked")
+        calls = calls_in(content) if reason == "STOP" else ()
+        if not (calls or text.strip() or reason == "MAX_TOKENS"):
+            if not (allow_empty and reason == "STOP"):
+                raise Transient("Gemini's answer is empty.")
+            text = ""
+        return Reply(content, text, calls, "stop" if reason == "STOP" else "cut")
