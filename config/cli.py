@@ -16,10 +16,14 @@ NO_DATABASE = {"help", "version", "--help", "-h", "--version", "makemessages", "
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    chosen = {"PARLOIR_MODE", "GEMINI_API_KEY", "GEMINI_VERTEX_PROJECT"} & env.ENVIRON.keys()
+    if command == "up" and not chosen:
+        os.environ["PARLOIR_MODE"] = env.ENVIRON["PARLOIR_MODE"] = "search"
+    embedded = command not in NO_DATABASE and not env.str("DATABASE_URL", "")
     with ExitStack() as stack:
-        if command not in NO_DATABASE and not env.str("DATABASE_URL", ""):
+        if embedded:
             stack.enter_context(postgres.running())
-            if command not in {"migrate", "makemigrations"}:
-                django.setup()
-                call_command("migrate", verbosity=0)
+        if command == "up" or (embedded and command not in {"migrate", "makemigrations"}):
+            django.setup()
+            call_command("migrate", verbosity=0)
         execute_from_command_line(["parloir", *sys.argv[1:]])

@@ -1,0 +1,25 @@
+"""`parloir work`: the job worker that `up` starts and supervises."""
+
+import os
+import signal
+import sys
+import threading
+from typing import Any
+
+from django.core.management import call_command
+from django.core.management.base import BaseCommand
+
+
+class Command(BaseCommand):
+    help = "Run background jobs until standard input closes."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
+        call_command("procrastinate", "worker", "--concurrency=3", "--delete-jobs=successful")
+
+
+def _stop_with_parent() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
