@@ -1,1 +1,1 @@
-"""Speech in and out: transcription, synthesis and translation."""
+"""Voice: spoken questions, spoken answers, transcription and live translation."""
