@@ -1,0 +1,127 @@
+"""Documents and their fragments. The rules that SQL must obey too are in `migrations/*.sql`."""
+
+from django.db import models
+from django.db.models import F, Func, Q
+from django.utils.translation import gettext_lazy as _
+from pgvector.django import HalfVectorField, HnswIndex
+
+DIMENSIONS = 768
+
+
+class Audience(models.TextChoices):
+    PUBLIC = "public", _("Public")
+    STAFF = "staff", _("Staff")
+
+
+class Entry(models.Model):
+    """What documents and fragments have in common."""
+
+    title = models.TextField(_("title"))
+    url = models.URLField(_("link"), max_length=2000, blank=True, default="", db_default="")
+    audience = models.CharField(
+        _("audience"),
+        max_length=6,
+        choices=Audience,
+        default=Audience.STAFF,
+        db_default=Audience.STAFF,
+    )
+    enabled = models.BooleanField(_("enabled"), default=True, db_default=True)
+
+    class Meta:
+        abstract = True
+        constraints = [
+            models.CheckConstraint(
+                name="%(app_label)s_%(class)s_audience", condition=Q(audience__in=Audience.values)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Document(Entry):
+    """Changing its audience changes its fragments', and disabling it hides them."""
+
+    # The key of the imported file; null for a document written in admin.
+    source = models.TextField(_("file"), unique=True, null=True, editable=False)
+    digest = models.TextField(default="", db_default="", editable=False)
+    edited = models.BooleanField(
+        _("edited in admin"), default=False, db_default=False, editable=False
+    )
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    updated_at = models.DateTimeField(_("updated"), auto_now=True)
+
+    class Meta(Entry.Meta):
+        verbose_name = _("document")
+        verbose_name_plural = _("documents")
+        permissions = [("publish_document", "Can publish knowledge to visitors")]
+
+
+class FragmentManager(models.Manager["Fragment"]):
+    def get_queryset(self) -> models.QuerySet["Fragment"]:
+        return super().get_queryset().defer("embedding")
+
+
+def _vector_index(name: str, condition: Q) -> HnswIndex:
+    return HnswIndex(
+        name=name, fields=["embedding"], opclasses=["halfvec_cosine_ops"], condition=condition
+    )
+
+
+class Fragment(Entry):
+    """What search returns. It is never more visible than its document."""
+
+    document = models.ForeignKey(
+        Document, models.CASCADE, "fragments", verbose_name=_("document"), null=True, blank=True
+    )
+    content = models.TextField(_("text"))
+    page = models.PositiveIntegerField(_("page"), null=True, blank=True)
+    position = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+
+    embedding = HalfVectorField(dimensions=DIMENSIONS, null=True, editable=False)
+    embedding_model = models.TextField(default="", db_default="", editable=False)
+    # Why the last attempt to embed it failed.
+    error = models.TextField(default="", db_default="", editable=False)
+
+    # Kept by the database: it and its document are enabled; it was made staff-only inside a public
+    # document, and stays so when the document is published again; a hash of its title and content.
+    searchable = models.BooleanField(db_default=True, editable=False)
+    withheld = models.BooleanField(db_default=False, editable=False)
+    fingerprint = models.GeneratedField(
+        expression=Func(
+            F("content"),
+            Func(F("title"), 0, function="hashtextextended", output_field=models.BigIntegerField()),
+            function="hashtextextended",
+            output_field=models.BigIntegerField(),
+        ),
+        output_field=models.BigIntegerField(),
+        db_persist=True,
+    )
+
+    objects = FragmentManager()
+
+    class Meta(Entry.Meta):
+        db_table = "ai_knowledge"
+        verbose_name = _("fragment")
+        verbose_name_plural = _("fragments")
+        indexes = [
+            # Visitors have a graph of their own, so no number of staff fragments costs them recall.
+            _vector_index("knowledge_vectors_public", Q(searchable=True, audience=Audience.PUBLIC)),
+            _vector_index("knowledge_vectors_all", Q(searchable=True)),
+            models.Index(name="knowledge_embedding_model", fields=["embedding_model"]),
+        ]
+
+
+class Version(models.Model):
+    """One row, which tells each process when what it holds is out of date."""
+
+    # Moves with any change that can alter a search result.
+    number = models.BigIntegerField(db_default=0)
+    # The same, new vectors aside.
+    texts = models.BigIntegerField(db_default=0)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.number)
