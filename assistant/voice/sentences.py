@@ -9,7 +9,7 @@ LONGEST = 600  # characters; well under the limit of /tts, and under a minute of
 # A bare full stop waits for a space ("3.5", "example.org"); the other endings do not wait.
 _ENDING = re.compile(r"""[\n。！？؟!?]|(?<=\d\])\.|[.…](?:["'”’»)*_`]|\[[\d, ]{1,20}\]){0,9}\s""")
 _ABBREVIATION = re.compile(
-    r"(?<![\w'’°/])(?:[^\W\d]|Mrs?|Ms|Dra?|Prof|St|No|MM|Mmes?|Sra?|Srta|Uds?|[Aa]rt|[Tt][eé]l"
+    r"(?<![\w'’°/])(?:[A-Za-zÀ-ӿ]|Mrs?|Ms|Dra?|Prof|St|No|MM|Mmes?|Sra?|Srta|Uds?|[Aa]rt|[Tt][eé]l"
     r"|etc|vs|approx|aprox|cf|ex|env|av|ej|pp|pág|núm|ул|стр|ст|им|см|руб|тыс|млн|др|тел|напр)\Z"
 )
 _ITEM_NUMBER = re.compile(r"[\s>#*]*\d{1,3}")
