@@ -1,3 +1,46 @@
-"""Routes."""
+"""The landing page, the staff chat, and signing in."""
 
-urlpatterns: list = []
+from django.contrib.auth import views as auth
+from django.contrib.auth.decorators import login_required
+from django.urls import path
+from django.views.generic import RedirectView, TemplateView
+from django.views.i18n import set_language
+
+from assistant.pages.passwords import ResetView
+
+SAVED = "pages/password_saved.html"
+
+urlpatterns = [
+    path("", TemplateView.as_view(template_name="pages/landing.html"), name="landing"),
+    path("favicon.ico", RedirectView.as_view(url="/static/site/favicon.svg")),
+    path("language", set_language, name="set_language"),
+    path("me/ai", login_required(TemplateView.as_view(template_name="base.html")), name="chat"),
+    path("login", auth.LoginView.as_view(template_name="pages/login.html"), name="login"),
+    path("logout", auth.LogoutView.as_view(), name="logout"),
+    path(
+        "me/password",
+        auth.PasswordChangeView.as_view(template_name="pages/password_change.html"),
+        name="password_change",
+    ),
+    path(
+        "me/password/done",
+        auth.PasswordChangeDoneView.as_view(template_name=SAVED),
+        name="password_change_done",
+    ),
+    path("reset", ResetView.as_view(), name="password_reset"),
+    path(
+        "reset/sent",
+        auth.PasswordResetDoneView.as_view(template_name="pages/password_reset_done.html"),
+        name="password_reset_done",
+    ),
+    path(
+        "reset/<uidb64>/<token>",
+        auth.PasswordResetConfirmView.as_view(template_name="pages/password_reset_confirm.html"),
+        name="password_reset_confirm",
+    ),
+    path(
+        "reset/done",
+        auth.PasswordResetCompleteView.as_view(template_name=SAVED),
+        name="password_reset_complete",
+    ),
+]

@@ -1,0 +1,20 @@
+// What every page does: the language picker, the account menu, and buttons that open the widget.
+
+const account = document.querySelector(".account");
+
+document.querySelector(".language select")?.addEventListener("change", (event) => {
+  // The chat moves to a new conversation's address without loading a page.
+  event.target.form.elements.next.value = location.pathname + location.search;
+  event.target.form.submit();
+});
+
+addEventListener("click", ({ target }) => {
+  if (account && !account.contains(target)) account.open = false;
+  if (target.matches("[data-opens-widget]")) document.querySelector("parloir-widget")?.open();
+});
+
+account?.addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape") return;
+  account.open = false;
+  account.querySelector("summary").focus();
+});
