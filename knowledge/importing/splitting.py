@@ -1,0 +1,133 @@
+"""Blocks into pieces: cut at headings, then between sentences; table rows keep their header."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from knowledge.importing.blocks import Block, Entry, Heading, Piece, Prose, Table
+from knowledge.importing.text import clean, one_line, web_address
+
+SIZE = 1200
+ENTRY_SIZE = 3000
+HEADING_SIZE = 200
+TITLE_SIZE = 500
+
+# Where to cut, from best to worst. A bare line break ranks low: it is often in mid-sentence.
+BOUNDARIES = [
+    re.compile(r"\n[ \t]*\n"),
+    re.compile(r"\n(?=[ \t]*(?:[-*+•]|\d{1,3}[.)])\s)|[.!?؟…]\n"),
+    re.compile(r"[.!?؟…][\"'»”)]?\s(?![a-zа-яà-ÿ0-9])|[。！？][”」）]?"),
+    re.compile(r"[.!?؟…]\s"),
+    re.compile(r"\n"),
+    re.compile(r"[ \t，；、]"),
+]
+
+
+def split(blocks: Iterable[Block], title: str) -> Iterator[Piece]:
+    """Cut a document called `title`. All of its words end up in a piece's title or content."""
+    path: list[Heading] = []
+    section: list[Prose | Table] = []
+    for block in blocks:
+        match block:
+            case Heading(text, _, page) if len(text) > HEADING_SIZE:
+                section.append(Prose(text, page))
+            case Heading(text, level) if text.strip():
+                yield from _section(title, path, section, closed=_depth(path) >= level)
+                path = [above for above in path if above.level < level] + [block]
+                section = []
+            case Prose(text) if text.strip():
+                section.append(block)
+            case Table():
+                section.append(block)
+            case Entry():
+                yield from _entry(block)
+    yield from _section(title, path, section, closed=True)
+
+
+def cut(text: str, size: int = SIZE) -> Iterator[str]:
+    """Runs of at most `size` characters, each ending at the best boundary within its reach."""
+    text, start = text.strip(), 0
+    while start < len(text):
+        end = len(text)
+        if end - start > size:
+            # Stopping short of the end spares the last run from being a few stray words.
+            end = _boundary(text, start + size // 4, min(start + size, end - size // 6))
+        if run := text[start:end].strip():
+            yield run
+        start = end
+
+
+def _boundary(text: str, earliest: int, latest: int) -> int:
+    for pattern in BOUNDARIES:
+        if ends := [match.end() for match in pattern.finditer(text, earliest, latest)]:
+            return ends[-1]
+    return latest
+
+
+def _depth(path: list[Heading]) -> int:
+    return path[-1].level if path else -1
+
+
+def _section(
+    title: str, path: list[Heading], blocks: list[Prose | Table], *, closed: bool
+) -> Iterator[Piece]:
+    if path and closed and not blocks:
+        blocks = [Prose(path[-1].text, path[-1].page)]  # no other piece would carry this heading
+    names = filter(None, map(one_line, [title, *(heading.text for heading in path)]))
+    label = " › ".join(name for name, _ in groupby(names))
+    if len(label) > TITLE_SIZE:
+        label = "…" + label[1 - TITLE_SIZE :]
+    for page, group in groupby(blocks, lambda block: getattr(block, "page", None)):
+        parts = (part for block in group for part in _parts(block))
+        for content in _pack(parts, "\n\n", SIZE):
+            yield Piece(label, content, page)
+
+
+def _entry(entry: Entry) -> Iterator[Piece]:
+    title, text = one_line(entry.title), clean(entry.text).strip()
+    if len(title) > TITLE_SIZE:
+        title, text = title[: TITLE_SIZE - 1] + "…", f"{title}\n\n{text}"
+    for content in cut(text, ENTRY_SIZE if len(text) <= ENTRY_SIZE else SIZE):
+        yield Piece(title, content, url=web_address(entry.url))
+
+
+def _parts(block: Prose | Table) -> Iterator[str]:
+    if isinstance(block, Prose):
+        yield from cut(clean(block.text))
+        return
+    head = f"{_line(block.header)}\n|{' --- |' * len(block.header)}"
+    room = SIZE - len(head) - 1
+    if not block.rows:
+        yield from cut(_line(block.header))
+    for fits, rows in groupby(block.rows, lambda row: len(_line(row)) <= room):
+        if fits:
+            yield from (f"{head}\n{lines}" for lines in _pack(map(_line, rows), "\n", room))
+        else:
+            yield from (part for row in rows for part in _long_row(block.header, row))
+
+
+def _long_row(header: Sequence[str], row: Sequence[str]) -> Iterator[str]:
+    """A row too long to stand under its header: each cell follows the name of its column."""
+    lines = [
+        f"{one_line(name)[:HEADING_SIZE]}: {run}" if name else run
+        for name, cell in zip_longest(header[: len(row)], row, fillvalue="")
+        for run in cut(clean(cell), SIZE - 2 * HEADING_SIZE - 3)
+    ]
+    # The first cell usually says what the row is about, so it opens every part.
+    subject = lines.pop(0) + "\n" if len(lines) > 1 and len(lines[0]) <= HEADING_SIZE else ""
+    return (subject + part for part in _pack(lines, "\n", SIZE - len(subject)))
+
+
+def _line(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(one_line(cell).replace("|", r"\|") for cell in cells) + " |"
+
+
+def _pack(parts: Iterable[str], separator: str, size: int) -> Iterator[str]:
+    packed = ""
+    for part in parts:
+        if packed and len(packed) + len(separator) + len(part) > size:
+            yield packed
+            packed = ""
+        packed = f"{packed}{separator}{part}" if packed else part
+    if packed:
+        yield packed
