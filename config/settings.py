@@ -19,6 +19,7 @@ GEMINI_VERTEX_LOCATION = env.str("GEMINI_VERTEX_LOCATION", "global")
 GEMINI_BASE_URL = env.str("GEMINI_BASE_URL", "")
 GEMINI_MODEL = env.str("GEMINI_MODEL", "gemini-3.8-flash")
 GEMINI_TTS_MODEL = env.str("GEMINI_TTS_MODEL", "gemini-3.8-flash-tts")
+GEMINI_TTS_VOICE = env.str("GEMINI_TTS_VOICE", "Kore")
 GEMINI_EMBED_MODEL = env.str("GEMINI_EMBED_MODEL", "gemini-embedding-2")
 
 # The assistant
@@ -123,6 +124,7 @@ LANGUAGES = [
     ("ru", "Русский"),
     ("es", "Español"),
 ]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LOCALE_PATHS = [PACKAGE / "locale"]
 TIME_ZONE = env.str("PARLOIR_TIME_ZONE", "UTC")
 
