@@ -43,7 +43,7 @@ class Document(Entry):
     """Changing its audience changes its fragments', and disabling it hides them."""
 
     # The key of the imported file; null for a document written in admin.
-    source = models.TextField(_("file"), unique=True, null=True, editable=False)
+    source = models.TextField(_("file"), unique=True, null=True, editable=False)  # noqa: DJ001
     digest = models.TextField(default="", db_default="", editable=False)
     edited = models.BooleanField(
         _("edited in admin"), default=False, db_default=False, editable=False
@@ -80,7 +80,8 @@ class Fragment(Entry):
 
     embedding = HalfVectorField(dimensions=DIMENSIONS, null=True, editable=False)
     embedding_model = models.TextField(default="", db_default="", editable=False)
-    # Why the last attempt to embed it failed.
+    # The model and round of reindexing that last dealt with it, and why the last attempt failed.
+    indexed_for = models.TextField(default="", db_default="", editable=False)
     error = models.TextField(default="", db_default="", editable=False)
 
     # Kept by the database: it and its document are enabled; it was made staff-only inside a public
@@ -108,7 +109,7 @@ class Fragment(Entry):
             # Visitors have a graph of their own, so no number of staff fragments costs them recall.
             _vector_index("knowledge_vectors_public", Q(searchable=True, audience=Audience.PUBLIC)),
             _vector_index("knowledge_vectors_all", Q(searchable=True)),
-            models.Index(name="knowledge_embedding_model", fields=["embedding_model"]),
+            models.Index(name="knowledge_indexed_for", fields=["indexed_for"]),
         ]
 
 
@@ -119,6 +120,8 @@ class Version(models.Model):
     number = models.BigIntegerField(db_default=0)
     # The same, new vectors aside.
     texts = models.BigIntegerField(db_default=0)
+    # Moves when an admin asks for everything to be embedded again.
+    reindexed = models.BigIntegerField(db_default=0)
 
     class Meta:
         default_permissions = ()

@@ -27,6 +27,7 @@ class Migration(migrations.Migration):
                 ),
                 ("number", models.BigIntegerField(db_default=0)),
                 ("texts", models.BigIntegerField(db_default=0)),
+                ("reindexed", models.BigIntegerField(db_default=0)),
             ],
             options={
                 "default_permissions": (),
@@ -132,6 +133,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("embedding_model", models.TextField(db_default="", default="", editable=False)),
+                ("indexed_for", models.TextField(db_default="", default="", editable=False)),
                 ("error", models.TextField(db_default="", default="", editable=False)),
                 ("searchable", models.BooleanField(db_default=True, editable=False)),
                 ("withheld", models.BooleanField(db_default=False, editable=False)),
@@ -183,7 +185,7 @@ class Migration(migrations.Migration):
                         name="knowledge_vectors_all",
                         opclasses=["halfvec_cosine_ops"],
                     ),
-                    models.Index(fields=["embedding_model"], name="knowledge_embedding_model"),
+                    models.Index(fields=["indexed_for"], name="knowledge_indexed_for"),
                 ],
                 "constraints": [
                     models.CheckConstraint(

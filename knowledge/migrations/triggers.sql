@@ -11,6 +11,7 @@ BEGIN
     IF TG_OP = 'UPDATE' AND (NEW.title, NEW.content) <> (OLD.title, OLD.content) THEN
         NEW.embedding := NULL;
         NEW.embedding_model := '';
+        NEW.indexed_for := '';
         NEW.error := '';
     END IF;
     NEW.searchable := NEW.enabled;
