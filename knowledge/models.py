@@ -5,6 +5,8 @@ from django.db.models import F, Func, Q
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import HalfVectorField, HnswIndex
 
+from knowledge.importing.models import Upload as Upload
+
 DIMENSIONS = 768
 
 

@@ -1,0 +1,121 @@
+"""Web pages: what a visitor reads in the main text, without menus, scripts and hidden parts."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from knowledge.importing.blocks import Block, Content, Heading, Prose, Table
+from knowledge.importing.text import decode, one_line, web_address
+
+NOISE = """
+    script, style, template, noscript, svg, iframe, object, canvas, select, textarea, dialog, nav,
+    [hidden]:not([hidden=until-found]), [style*="display:none" i], [style*="display: none" i],
+    [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=menu],
+    [role=menubar], [role=dialog], .navbar, .breadcrumb, .breadcrumbs, .headerlink, .skip-link,
+    :is(.nav, .menu, .sidebar, #nav, #menu, #sidebar):has(a):not(body, :has(h1, main, p)),
+    button:not([aria-expanded], [aria-controls], :is(h1, h2, h3, h4, h5, h6) *)
+"""
+# These frame the page, unless they are inside its text.
+FRAME = ":is(header, footer, aside):not(:is(main, article, section, [role=main]) *)"
+HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": 7}
+PARAGRAPHS = {"p", "pre", "blockquote", "ul", "ol", "dl", "section", "article", "table", "figure"}
+LINES = {"br", "div", "li", "dt", "dd", "tr", "td", "th", "caption", "address", "hr", *HEADINGS}
+SPACES = re.compile(r"[ \t\n]+")
+BREAKS = re.compile(r"(?<! )(?: *\n)+ *")
+PARAGRAPH = "\u2029"
+MAX_SPAN = 100
+
+
+def read(data: bytes) -> Content:
+    page = LexborHTMLParser(decode(data))
+    title, canonical = page.css_first("head title"), page.css_first("link[rel=canonical]")
+    for node in reversed(page.css(f"{NOISE}, {FRAME}:not(:has(h1))")):  # children before parents
+        node.decompose()
+    main = page.css_first("main, [role=main]") or page.body
+    return Content(
+        list(blocks(main)) if main else [],
+        title.text() if title else "",
+        (canonical.attributes.get("href") or "") if canonical else "",
+    )
+
+
+def blocks(root: LexborNode) -> Iterator[Block]:
+    words: list[str] = []
+    for item in _walk(root, structure=True):
+        if isinstance(item, str):
+            words.append(item)
+        else:
+            yield Prose(_tidy(words))
+            yield item
+            words = []
+    yield Prose(_tidy(words))
+
+
+def _walk(root: LexborNode, *, structure: bool) -> Iterator[str | Block]:
+    """Text in reading order. It keeps its own stack, since pages nest deeper than Python does."""
+    stack: list[LexborNode | str] = [*root.iter(include_text=True)][::-1]
+    numbers: dict[int, int] = {}
+    while stack:
+        node = stack.pop()
+        if isinstance(node, str):
+            yield node
+        elif node.is_text_node:
+            yield SPACES.sub(" ", node.text_content or "")
+        elif node.tag == "pre":
+            yield f"{PARAGRAPH}{node.text()}{PARAGRAPH}"
+        elif structure and node.tag in HEADINGS:
+            yield Heading(one_line(node.text()), HEADINGS[node.tag])
+        elif structure and node.tag == "table" and (table := _table(node)):
+            yield from (Prose(child.text()) for child in node.iter() if child.tag == "caption")
+            yield table
+        elif node.is_element_node:
+            before, after = _marks(node, numbers)
+            yield before
+            stack += [after, *[*node.iter(include_text=True)][::-1]]
+
+
+def _marks(node: LexborNode, numbers: dict[int, int]) -> tuple[str, str]:
+    """The Markdown that goes before and after an element's text."""
+    parent = node.parent
+    if node.tag == "li" and parent and parent.tag == "ol":
+        numbers[parent.mem_id] = numbers.get(parent.mem_id, 0) + 1
+        return f"\n{numbers[parent.mem_id]}. ", "\n"
+    if node.tag == "li":
+        return "\n- ", "\n"
+    if node.tag == "a" and (url := web_address(node.attributes.get("href") or "")):
+        return ("[", f"]({url})") if node.text(strip=True) else ("", "")
+    if node.tag in PARAGRAPHS and not (parent and parent.tag == "li"):
+        return PARAGRAPH, PARAGRAPH
+    return ("\n", "\n") if node.tag in LINES else ("", " " if node.tag in PARAGRAPHS else "")
+
+
+def _tidy(words: list[str]) -> str:
+    paragraphs = (BREAKS.sub("\n", text).strip() for text in "".join(words).split(PARAGRAPH))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _table(node: LexborNode) -> Table | None:
+    """A table of data, with merged cells repeated; None for one that only lays the page out."""
+    if node.css_first("td table, td h1, td h2, td h3"):
+        return None
+    rows: list[list[str]] = []
+    above: dict[int, tuple[str, int]] = {}  # column: text, and the last row that it covers
+    for number, line in enumerate(node.css("tr")):
+        row = {column: text for column, (text, last) in above.items() if last >= number}
+        column = 0
+        for cell in (cell for cell in line.iter() if cell.tag in ("td", "th")):
+            text = _tidy([str(item) for item in _walk(cell, structure=False)])
+            for _ in range(_span(cell, "colspan")):
+                while column in row:
+                    column += 1
+                row[column] = text
+                above[column] = text, number + _span(cell, "rowspan") - 1
+        if any(row.values()):
+            rows.append([row.get(column, "") for column in range(max(row) + 1)])
+    return Table(rows[0], rows[1:]) if len(rows) > 1 and max(map(len, rows)) > 1 else None
+
+
+def _span(cell: LexborNode, name: str) -> int:
+    value = (cell.attributes.get(name) or "").strip()[:4]
+    return min(int(value) or 1, MAX_SPAN) if value.isdecimal() else 1

@@ -1,0 +1,107 @@
+"""PDF: each page's text. A heading is a line that a bookmark names, or one set in larger type."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import pypdfium2 as pdfium
+from django.utils.translation import gettext_lazy as _
+from pypdfium2 import raw
+
+from knowledge.importing.blocks import Block, Content, Heading, Omission, Prose
+from knowledge.importing.limits import Refused
+from knowledge.importing.text import one_line
+
+LARGER = 1.12
+STAMP = 40  # characters: a scanner's stamp or a page number is not a page's text
+LINE = re.compile(r"[^\r\n]*[^\s]")
+GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")  # such as the ligature ﬁ
+NUMBERING = re.compile(r"^[\d. ]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    size: float
+    page: int
+
+
+def read(data: bytes) -> Content:
+    try:
+        pdf = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise Refused(_("The PDF is encrypted. Save a copy without a password.")) from error
+        raise
+    lines: list[Line] = []
+    scans: list[int] = []
+    with pdf:
+        for number, page in enumerate(pdf, 1):
+            found = list(_lines(page.get_textpage(), number))
+            lines += found
+            if sum(len(line.text) for line in found) < STAMP and _is_picture(page):
+                scans.append(number)
+            page.close()
+        if not lines or len(scans) == len(pdf):
+            raise Refused(_("The PDF has no text: it looks scanned. Run it through OCR first."))
+        return Content([*_blocks(lines, _bookmarks(pdf)), *(Omission(str(n)) for n in scans)])
+
+
+def _lines(page: pdfium.PdfTextPage, number: int) -> Iterator[Line]:
+    # Decoding that keeps one character for each of PDFium's keeps its indices valid.
+    for match in LINE.finditer(page.get_text_range(errors="replace")):
+        text = GLYPH_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]), match[0])
+        start = match.end() - len(match[0].lstrip())
+        # The smaller end, so that a dropped capital or a large bullet makes no heading.
+        size = min(_size(page, start), _size(page, match.end() - 1))
+        yield Line(one_line(text), size, number)
+
+
+def _size(page: pdfium.PdfTextPage, position: int) -> float:
+    index, matrix = raw.FPDFText_GetCharIndexFromTextIndex(page, position), raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(page, index, matrix)
+    return round(raw.FPDFText_GetFontSize(page, index) * math.hypot(matrix.c, matrix.d), 1)
+
+
+def _is_picture(page: pdfium.PdfPage) -> bool:
+    for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        left, bottom, right, top = image.get_bounds()
+        if (right - left) * (top - bottom) > math.prod(page.get_size()) / 2:
+            return True
+    return False
+
+
+def _bookmarks(pdf: pdfium.PdfDocument) -> dict[tuple[int, str], int]:
+    """The depth of each bookmark, by page and name."""
+    return {
+        (index + 1, _name(bookmark.get_title())): bookmark.level
+        for bookmark in pdf.get_toc()
+        if (target := bookmark.get_dest()) and (index := target.get_index()) is not None
+    }
+
+
+def _name(text: str) -> str:
+    return NUMBERING.sub("", one_line(text)).casefold()
+
+
+def _blocks(lines: list[Line], bookmarks: dict[tuple[int, str], int]) -> Iterator[Block]:
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text)
+    body = sizes.most_common(1)[0][0]
+
+    def rank(line: Line) -> tuple[float, int] | None:
+        """Sorts headings from the most important down; None for running text."""
+        depth = bookmarks.get((line.page, _name(line.text)))
+        stands_out = depth is not None or line.size > body * LARGER
+        return (-line.size, depth or 0) if stands_out and any(map(str.isalpha, line.text)) else None
+
+    ranks = sorted(set(filter(None, map(rank, lines))))
+    levels = {found: level for level, found in enumerate(ranks, 1)}
+    for (page, found), run in groupby(lines, lambda line: (line.page, rank(line))):
+        text = "\n".join(line.text for line in run)
+        yield Heading(text, levels[found], page) if found else Prose(text, page)

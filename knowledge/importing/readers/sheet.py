@@ -1,0 +1,110 @@
+"""The rows of a spreadsheet: a FAQ gives an entry for each question, anything else a table."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from knowledge.importing.blocks import Block, Entry, Heading, Omission, Table
+from knowledge.importing.text import web_address
+
+HEADER_WITHIN = 20  # filled rows: room for a title and notes above the header
+# Column names in our languages, without case or accents.
+QUESTION = re.compile(r"(questions?|preguntas?|вопросы?|асуулт|问题|(ال)?سوال)\b|q$")
+ANSWER = re.compile(
+    r"(answers?|res?ponses?|respuestas?|ответы?|хариулт|答案|回答|(ال)?(جواب|اجابة))\b|[ar]$"
+)
+TITLE = re.compile(r"(title|titre|titulo)$")
+CONTENT = re.compile(r"(content|contenu|contenido)$")
+LINK = re.compile(r"(url|link|lien|enlace|source|ссылка|холбоос|链接|(ال)?رابط)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[int]:
+        return [column for column, cell in enumerate(self.cells) if cell]
+
+    def __getitem__(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the data starts, its header, and for a FAQ the columns of question and answer."""
+
+    start: int
+    header: Row
+    faq: tuple[int, int] | None = None
+
+
+def layout(rows: Sequence[Row]) -> Layout:
+    """Find the header among rows, none of which is blank."""
+    top = rows[:HEADER_WITHIN]
+    for index, row in enumerate(top):
+        for names in ((QUESTION, ANSWER), (TITLE, CONTENT)):
+            question, answer = (_column(row, name) for name in names)
+            if question is not None and answer is not None:
+                return Layout(index + 1, row, (question, answer))
+    width = max(len(row.filled) for row in top)
+    index = next(index for index, row in enumerate(top) if len(row.filled) > width / 2)
+    first, body = rows[index], rows[index + 1 :]
+    if width == 2:
+        question, answer = first.filled
+        if _asks(first[question]):
+            return Layout(index, Row(0, [""] * len(first.cells)), (question, answer))
+        if sum(_asks(row[question]) for row in body) > len(body) / 2:
+            return Layout(index + 1, first, (question, answer))
+    return Layout(index + 1, first)
+
+
+def blocks(rows: Sequence[Row], found: Layout, sheet: str = "") -> Iterator[Block]:
+    body = [row for row in rows[found.start :] if row.cells != found.header.cells]
+    if found.faq:
+        yield from _entries(body, found.header, *found.faq, place=f"{sheet}!" if sheet else "")
+        return
+    above = [cell for row in rows[: found.start - 1] for cell in row.cells if cell]
+    yield Heading(sheet, 2)
+    yield Heading(" ".join(above), 3)
+    columns = sorted({column for row in (found.header, *body) for column in row.filled})
+    header, *cells = ([row[column] for column in columns] for row in (found.header, *body))
+    yield Table(header, cells)
+
+
+def _entries(
+    rows: list[Row], header: Row, question: int, answer: int, place: str
+) -> Iterator[Entry | Omission]:
+    link, title = _column(header, LINK), ""
+    for row in rows:
+        title = row[question] or title  # a question merged over several rows fills only the first
+        if not row[answer]:
+            yield Omission(f"{place}{row.number}")
+            continue
+        url = web_address(row[link]) if link is not None else ""
+        others = [
+            f"{name}: {cell}" if name else cell
+            for column, (name, cell) in enumerate(zip_longest(header.cells, row.cells))
+            if cell and column not in (question, answer) and not (url and column == link)
+        ]
+        yield Entry(title, "\n\n".join([row[answer], *others]), url)
+
+
+def _column(row: Row, pattern: re.Pattern[str]) -> int | None:
+    """The column whose name fits best: "Question" rather than "Question ID"."""
+    names = [(len(cell), column) for column, cell in enumerate(row.cells) if _is(cell, pattern)]
+    return min(names)[1] if names else None
+
+
+def _is(cell: str, pattern: re.Pattern[str]) -> bool:
+    if len(cell) > 30 or any(map(str.isdigit, cell)) or _asks(cell):
+        return False
+    letters = unicodedata.normalize("NFKD", cell.casefold().replace("_", " "))
+    return bool(pattern.match("".join(c for c in letters if not unicodedata.combining(c))))
+
+
+def _asks(cell: str) -> bool:
+    return cell.endswith(("?", "？", "؟"))
