@@ -1,30 +1,27 @@
 """The calls that Parloir makes, each retried inside one deadline."""
 
 import asyncio
-import random
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import TypeVar
 
 import httpx
-import stamina
 
 from .auth import Auth
 from .breaker import Breaker
 from .codec import Json, encode
 from .embeddings import Batch, batches, vectors_in
-from .errors import GeminiError, Transient
+from .errors import GeminiError
 from .exchange import Exchange, Order
 from .meter import Bill, Meter, estimate_prompt
 from .reply import Draft, Reply, Restart
+from .retry import ATTEMPTS, retrying
 from .service import Service
 from .speech import speech_request, wav_in
 from .transport import LoopTransport
 
 T = TypeVar("T")
 
-ATTEMPTS = 3
-_LONGEST_WAIT = 10  # Nobody waits longer than this for a quota to come back.
 _QUERY_PATIENCE = 3  # A search can go on without its vector.
 _EMBEDDINGS_AT_ONCE = 8
 
@@ -62,7 +59,7 @@ class Gemini:
         method = "streamGenerateContent?alt=sse"
         order = self._order(model, "GEMINI_MODEL", method, body, self._patience, meter)
         shown = False
-        async for attempt in self._attempts(order):
+        async for attempt in retrying(order, self._backoff):
             if shown:
                 shown = False
                 yield Restart()
@@ -73,14 +70,19 @@ class Gemini:
                         if text := draft.add(await exchange.events()):
                             shown = True
                             yield text
-                reply = draft.finish(allow_empty=attempt.num > 1 and _ends_on_results(body))
+                    number = attempt.retry_state.attempt_number
+                    reply = draft.finish(allow_empty=_may_be_empty(body, number))
         yield reply
 
-    async def generate(self, model: str, body: Json, meter: Meter) -> Reply:
+    async def generate(
+        self, model: str, body: Json, meter: Meter, *, allow_empty: bool = False
+    ) -> Reply:
+        """The whole reply at once. With `allow_empty`, saying nothing is an answer."""
+
         def read(events: list[Json], bill: Bill, attempt: int) -> Reply:
             draft = Draft(bill)
             draft.add(events)
-            return draft.finish(allow_empty=attempt > 1 and _ends_on_results(body))
+            return draft.finish(allow_empty=allow_empty or _may_be_empty(body, attempt))
 
         patience = 2 * self._patience  # Nothing comes until the whole answer is written.
         order = self._order(model, "GEMINI_MODEL", "generateContent", body, patience, meter)
@@ -132,25 +134,12 @@ class Gemini:
     async def _unary(
         self, order: Order, read: Callable[[list[Json], Bill, int], T], attempts: int = ATTEMPTS
     ) -> T:
-        async for attempt in self._attempts(order, attempts):
+        async for attempt in retrying(order, self._backoff, attempts):
             with attempt:
                 async with Exchange(order) as exchange:
-                    result = read(await exchange.whole(), exchange.bill, attempt.num)
+                    number = attempt.retry_state.attempt_number
+                    result = read(await exchange.whole(), exchange.bill, number)
         return result
-
-    def _attempts(self, order: Order, attempts: int = ATTEMPTS) -> AsyncIterable[stamina.Attempt]:
-        backoff = self._backoff / 2
-
-        def wait_after(error: Exception) -> float | bool:
-            nonlocal backoff
-            if not isinstance(error, Transient) or order.breaker.refusing:
-                return False
-            backoff *= 2
-            wait = error.wait + random.uniform(backoff / 2, backoff)
-            worth_it = error.wait <= _LONGEST_WAIT and time.monotonic() + wait < order.expires
-            return wait if worth_it else False
-
-        return stamina.retry_context(on=wait_after, attempts=attempts, timeout=None)
 
     def _order(
         self,
@@ -164,6 +153,10 @@ class Gemini:
         if model not in self._breakers:
             self._breakers[model] = Breaker(model, self._cooldown)
         payload = encode(body)
+        if (
+            self.service.vertex_project
+        ):  # The one audio format with no name that both backends take.
+            payload = payload.replace(b'"mimeType":"audio/aac"', b'"mimeType":"audio/x-aac"')
         return Order(
             transport=self._transport,
             auth=self._auth,
@@ -179,6 +172,6 @@ class Gemini:
         )
 
 
-def _ends_on_results(body: Json) -> bool:
+def _may_be_empty(body: Json, attempt: int) -> bool:
     # A model may have nothing to add to a tool's result. Pressing it makes it call the tool again.
-    return "functionResponse" in body["contents"][-1]["parts"][-1]
+    return attempt > 1 and "functionResponse" in body["contents"][-1]["parts"][-1]

@@ -1,6 +1,7 @@
 """JSON to and from the wire, and text made fit to store."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -17,7 +18,8 @@ def encode(value: object) -> bytes:
     try:
         return orjson.dumps(value)
     except orjson.JSONEncodeError:  # A lone surrogate, a huge integer, a Decimal...
-        return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace")
+        text = json.dumps(clean(value), ensure_ascii=False, separators=(",", ":"), default=str)
+        return text.encode(errors="replace")
 
 
 def decode(data: bytes) -> list[Json]:
@@ -37,11 +39,11 @@ def decode(data: bytes) -> list[Json]:
 
 
 def clean(value: Any) -> Any:
-    """The same value without NUL or lone surrogates, which PostgreSQL refuses."""
+    """The same value without what PostgreSQL refuses: NUL, lone surrogates, infinite numbers."""
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value).replace("\0", "")
     if isinstance(value, dict):
         return {clean(key): clean(item) for key, item in value.items()}
     if isinstance(value, list):
         return [clean(item) for item in value]
-    return value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -12,10 +12,11 @@ import httpx
 from .auth import Auth
 from .breaker import Breaker
 from .codec import Json, decode
-from .errors import GeminiError, Transient, Unavailable
+from .errors import GeminiError, Misconfigured, Rejected, Transient, Unavailable
 from .events import EventParser
 from .meter import Bill, Meter
 from .refusals import explain
+from .transport import NETWORK_ERRORS
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ class Order:
     transport: httpx.AsyncBaseTransport
     auth: Auth
     breaker: Breaker
-    url: str
+    url: httpx.URL
     payload: bytes
     meter: Meter
     estimate: int
@@ -48,21 +49,21 @@ class Exchange:
         self._response: httpx.Response | None = None
         self._chunks: AsyncIterator[bytes] | None = None
         self._answered = False
+        self._overdue = time.monotonic() + order.patience / 4
         self.ended = False
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        # What reading JSON of the wrong shape raises. Cheaper than validating every event.
+        misshapen = isinstance(error, AttributeError | LookupError | TypeError)
         if not self._answered:
-            if isinstance(error, GeminiError):
-                self.bill.waive()
-            if isinstance(error, Unavailable):
-                self._order.breaker.failed(self)
-            else:
-                self._order.breaker.abandoned(self)
+            self._report(error)
         if self._response is not None:
             await self._response.aclose()
+        if misshapen:
+            raise Transient("Gemini's response has an unexpected shape.") from error
 
     async def events(self) -> list[Json]:
         """The events in the next network read. Call until `ended`."""
@@ -101,17 +102,31 @@ class Exchange:
                 return await step
         except TimeoutError:
             raise Transient("Gemini did not answer in time.") from None
-        except httpx.TransportError as error:
-            raise Transient(f"The connection to Gemini failed ({type(error).__name__}).") from None
+        except NETWORK_ERRORS as error:  # Only its name: it can hold the request's headers.
+            cause = type(error.__cause__ or error).__name__
+            raise Transient(f"The connection to Gemini failed ({cause}).") from None
 
     def _checked(self, events: list[Json]) -> list[Json]:
         for event in events:
-            if "error" in event:
+            if event.get("error"):
                 raise self._explain(200, event["error"])
         if events and not self._answered:
             self._answered = True
             self._order.breaker.answered()
         return events
+
+    def _report(self, error: BaseException | None) -> None:
+        """Account for an attempt that ended before its first event."""
+        breaker = self._order.breaker
+        if isinstance(error, GeminiError):
+            self.bill.waive()
+        if isinstance(error, Misconfigured | Rejected):
+            breaker.answered()
+        # Callers often give up on a hang before the clock here does.
+        elif isinstance(error, Unavailable) or time.monotonic() > self._overdue:
+            breaker.failed(self)
+        else:
+            breaker.abandoned(self)
 
     def _explain(self, status: int, error: object) -> GeminiError:
         order = self._order

@@ -1,5 +1,6 @@
 """Token counts that stay right when a call is retried or abandoned."""
 
+import math
 from dataclasses import dataclass
 
 from .codec import Json
@@ -37,10 +38,10 @@ class Bill:
         known = self._usage
         known.update(usage)
         self._charge(
-            known.get("promptTokenCount", self._estimate),
-            known.get("candidatesTokenCount", -(-text_size // _BYTES_PER_TOKEN)),
-            known.get("thoughtsTokenCount", 0),
-            known.get("cachedContentTokenCount", 0),
+            known.get("promptTokenCount") or self._estimate,
+            known.get("candidatesTokenCount") or math.ceil(text_size / _BYTES_PER_TOKEN),
+            known.get("thoughtsTokenCount") or 0,
+            known.get("cachedContentTokenCount") or 0,
         )
 
     def waive(self) -> None:

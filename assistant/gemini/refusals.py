@@ -9,8 +9,8 @@ from .errors import GeminiError, Misconfigured, Rejected, Transient, Unavailable
 _CONSTANT = re.compile(r"[A-Z_]{1,60}")
 _SECONDS = re.compile(r"\d+(\.\d+)?s")
 _UNFIT_MODEL = re.compile(
-    r"thinking[ _](level|budget)|response modalities|only supports text|model name format"
-    r"|is not enabled for (this )?model",
+    r"thinking[ _](level|budget).{0,30} (not supported|invalid)|response modalities.{0,30} not"
+    r"|only supports text output|unexpected model name format|is not enabled for (this )?model",
     re.IGNORECASE,
 )
 

@@ -62,16 +62,16 @@ class Draft:
             candidate = (event.get("candidates") or [{}])[0]
             if reason := candidate.get("finishReason"):
                 self._reason = "" if reason == "FINISH_REASON_UNSPECIFIED" else reason
-            elif event.get("promptFeedback", {}).get("blockReason"):
+            elif (event.get("promptFeedback") or {}).get("blockReason"):
                 self._reason = "SAFETY"
-            for part in candidate.get("content", {}).get("parts", ()):
+            for part in (candidate.get("content") or {}).get("parts") or ():
                 self._parts.append(part)
-                if text := part.get("text"):
+                if (text := part.get("text")) and not part.get("thought"):
                     self._size += len(text)
                     # A botched call can leak as text, in the event that gives the reason.
-                    if not (part.get("thought") or reason in _BOTCHED or reason in _FILTERED):
+                    if reason not in _BOTCHED and reason not in _FILTERED:
                         delta += text
-            self._bill.update(event.get("usageMetadata", {}), self._size)
+            self._bill.update(event.get("usageMetadata") or {}, self._size)
         if delta:
             delta = clean(delta)
             self._texts.append(delta)

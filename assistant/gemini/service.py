@@ -1,9 +1,13 @@
 """Where Gemini is: the Developer API or Vertex AI."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
+
+import httpx
 
 from .errors import Misconfigured
 
@@ -22,19 +26,17 @@ class Service:
     def configured(self) -> bool:
         return bool(self.api_key.strip() or self.vertex_project)
 
-    def url(self, model: str, method: str) -> str:
+    def url(self, model: str, method: str) -> httpx.URL:
         path = f"models/{quote(model.removeprefix('models/'), safe='')}:{method}"
         if self.vertex_project:
             place = f"projects/{quote(self.vertex_project, safe=':')}/locations/{self._location}"
-            return f"{self.origin}/v1beta1/{place}/publishers/google/{path}"
-        return f"{self.origin}/v1beta/{path}"
+            return _parse(f"{self._origin}/v1beta1/{place}/publishers/google/{path}")
+        return _parse(f"{self._origin}/v1beta/{path}")
 
     @property
-    def origin(self) -> str:
+    def _origin(self) -> str:
         if self.base_url:
-            if not re.match(r"https?://[^/\s]", self.base_url):
-                raise Misconfigured("GEMINI_BASE_URL must start with https:// or http://.")
-            return self.base_url.rstrip("/").removesuffix("/v1beta")
+            return self.base_url.strip().rstrip("/").removesuffix("/v1beta")
         if not self.vertex_project:
             return "https://generativelanguage.googleapis.com"
         match self._location:
@@ -51,3 +53,12 @@ class Service:
         if not re.fullmatch(r"[a-z0-9-]+", location):
             raise Misconfigured("GEMINI_VERTEX_LOCATION must be like global, eu or europe-west1.")
         return location
+
+
+@lru_cache(maxsize=64)
+def _parse(address: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(address)
+        if url.scheme in ("http", "https") and url.host:
+            return url
+    raise Misconfigured("GEMINI_BASE_URL must be like https://host or https://host:port.")

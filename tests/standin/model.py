@@ -12,6 +12,7 @@ from .rules import current_turn, declarations, found
 from .script import audio, call, calls, raw, say
 
 DONT_KNOW = "I don't know."
+HEARD = "What are your opening hours?"  # What any audio is taken to say.
 _RATE = 24_000
 _PERIOD = b"".join(struct.pack("<h", int(6000 * math.sin(i * math.tau / 60))) for i in range(60))
 
@@ -19,27 +20,13 @@ _PERIOD = b"".join(struct.pack("<h", int(6000 * math.sin(i * math.tau / 60))) fo
 def chat(body):
     turn = current_turn(body["contents"])
     texts = found("text", turn[0]) or [""]
-    question = texts[-1]
-    tools = {one["name"]: one for one in declarations(body)}
-    rounds = [
-        [result["response"] for result in results]
-        for content in turn
-        if (results := found("functionResponse", content))
-    ]
-    compared = re.search(r"RTT (?:of|de) (.+?) (?:and|et) (.+?)[\s.?!]*$", question, re.IGNORECASE)
-    if compared and {"chercher_employe", "consulter_solde"} <= set(tools):
-        return _compare_rtt(compared.groups(), rounds)
-    if rounds:
-        return _quote(rounds[-1])
-    for text in texts:
-        if attached := re.search(r"<passages>(.*)</passages>", text, re.DOTALL):
-            return _quote(json.loads(attached[1]))
-    if search := tools.get("search_knowledge"):
-        schema = next((value for key, value in search.items() if key.startswith("param")), {})
-        return call(
-            "search_knowledge", **{next(iter(schema.get("properties", ["query"]))): question}
-        )
-    return say(DONT_KNOW)
+    if not found("inlineData", turn[0]):
+        return _answer(body, turn, texts, texts[-1])
+    if not any("<transcript>" in text for text in texts):
+        return say(HEARD)
+    answer = _answer(body, turn, texts, HEARD)
+    opening = [{"text": f"<transcript>{HEARD}</transcript>"}] if len(turn) == 1 else []
+    return say([*opening, *answer.parts])
 
 
 def speech(body):
@@ -84,6 +71,29 @@ def _embed(one):
     size = one.get("embedContentConfig", one).get("outputDimensionality", 3072)
     text = " ".join([one.get("title", ""), *found("text", one["content"])]).strip()
     return {"values": embedding(text, size)}
+
+
+def _answer(body, turn, texts, question):
+    tools = {one["name"]: one for one in declarations(body)}
+    rounds = [
+        [result["response"] for result in results]
+        for content in turn
+        if (results := found("functionResponse", content))
+    ]
+    compared = re.search(r"RTT (?:of|de) (.+?) (?:and|et) (.+?)[\s.?!]*$", question, re.IGNORECASE)
+    if compared and {"chercher_employe", "consulter_solde"} <= set(tools):
+        return _compare_rtt(compared.groups(), rounds)
+    if rounds:
+        return _quote(rounds[-1])
+    for text in texts:
+        if attached := re.search(r"<passages>(.*)</passages>", text, re.DOTALL):
+            return _quote(json.loads(attached[1]))
+    if search := tools.get("search_knowledge"):
+        schema = next((value for key, value in search.items() if key.startswith("param")), {})
+        return call(
+            "search_knowledge", **{next(iter(schema.get("properties", ["query"]))): question}
+        )
+    return say(DONT_KNOW)
 
 
 def _compare_rtt(names, rounds):

@@ -103,6 +103,7 @@ class StandIn:
 
     async def _handle(self, request):
         self.open_streams += 1
+        self.counters["calls"] += 1
         try:
             data = await request.read()
             name, method = request.match_info["model"], request.match_info["method"]
@@ -130,7 +131,7 @@ class StandIn:
     def _answer(self, request, data):
         name, method = request.match_info["model"], request.match_info["method"]
         kind, vertex = rules.kind_of(name), "project" in request.match_info
-        self.counters.update({"calls": 1, kind: 1, "bytes": len(data)})
+        self.counters.update({kind: 1, "bytes": len(data)})
         self.counters["tokens"] += len(data) // 4 if kind == "chat" else 0
         try:
             body = orjson.loads(data)

@@ -33,7 +33,7 @@ async def send(request, answer, *, model, stream, prompt_tokens):
 
     for part in answer.parts:
         if isinstance(part, threading.Event):
-            while not part.is_set():
+            while not part.is_set():  # noqa: ASYNC110 (another thread sets it)
                 await asyncio.sleep(0.005)
             continue
         is_call = "functionCall" in part
