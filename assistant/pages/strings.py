@@ -1,0 +1,58 @@
+"""What the chat's JavaScript says, in the active language."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from assistant.voice import strings as voice
+
+
+def strings() -> dict[str, str]:
+    """Those that the widget needs too."""
+    return voice.strings() | {
+        "ask": _("Ask a question…"),
+        "close": _("Close"),
+        "comment": _("Add a comment (optional)"),
+        "conversation": _("Conversation"),
+        "copied": _("Copied"),
+        "copy": _("Copy"),
+        "degraded": _("Limited answer"),
+        "disclosure": _("This is an AI. It can make mistakes."),
+        "email": _("Your e-mail address, for our reply"),
+        "failed": _("Something went wrong. Please try again."),
+        "handedOver": _("Our team has this conversation, and will reply here."),
+        "helpful": _("Helpful"),
+        "human": _("Talk to a person"),
+        "new": _("New conversation"),
+        "offline": _("No connection. Check your network and try again."),
+        "person": _("{name}, a person on our team"),
+        "privacy": _("Privacy"),
+        "retry": _("Try again"),
+        "send": _("Send"),
+        "signedOut": _("You are signed out. Reload the page to sign in."),
+        "sources": _("Sources"),
+        "stop": _("Stop"),
+        "stopped": _("Stopped."),
+        "thanks": _("Thank you."),
+        "tooLong": _("Your message is too long. The limit is {limit} characters."),
+        "truncated": _("This answer was cut short."),
+        "unhelpful": _("Not helpful"),
+        "wait": _("Too many requests. Try again in {seconds} s."),
+    }
+
+
+def staff_strings() -> dict[str, Any]:
+    return strings() | {
+        "approval": _("This needs your confirmation"),
+        "confirm": _("Confirm"),
+        "decline": _("Decline"),
+        "nothing": _("Nothing found."),
+        "outcomes": {
+            "ok": _("Done"),
+            "failed": _("Failed"),
+            "declined": _("Declined"),
+            "expired": _("Expired"),
+        },
+        "searched": _("Searched the documents"),
+        "steps": _("What the AI did"),
+    }

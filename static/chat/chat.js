@@ -1,0 +1,191 @@
+// A conversation on screen, shared by the staff page and the widget.
+//
+// Other modules extend it by listening. Each event's `detail` holds:
+//   ask {spoken} · sentence {text, token} · reset · stop · answer {answer, actions}
+//   shown {turn, answer} · conversation {id, question}
+
+import { Api } from "./api.js";
+import { Composer } from "./composer.js";
+import { el } from "./dom.js";
+import { Handoff } from "./handoff.js";
+import { Turn } from "./turn.js";
+
+export class Chat extends EventTarget {
+  /** @type {string | null} */
+  conversation = null;
+  #running = null;
+  #following = true;
+  #frame = 0;
+  #seen = new Set();
+
+  /**
+   * @param {{base: string, lang: string, strings: object, maxLength: number, csrf?: string}} options
+   * @param {HTMLElement} welcome Shown until the first question.
+   */
+  constructor(options, welcome) {
+    super();
+    this.lang = options.lang;
+    this.strings = options.strings;
+    this.api = new Api(options);
+    this.composer = new Composer(this, options.maxLength);
+    this.form = this.composer.form;
+    this.slot = this.composer.slot;
+    this.handoff = new Handoff(this, !options.csrf);
+    this.turns = el("div.turns");
+    this.notice = el("p.notice");
+    this.speaker = el("div.unseen", { role: "status" });
+    this.footer = el("div.footer", {}, this.handoff.button);
+    const onscroll = ({ target: log }) => {
+      const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+      if (atEnd || log.scrollTop < this.scrolled) this.#following = atEnd;
+      this.scrolled = log.scrollTop;
+    };
+    const region = { role: "region", "aria-label": this.strings.conversation, tabindex: 0, onscroll };
+    this.log = el("div.log", region, this.turns, welcome, this.handoff.node);
+    const dock = el("div.dock", {}, this.notice, this.form, this.footer);
+    this.node = el("div.chat", {}, this.log, dock, this.speaker);
+  }
+
+  /**
+   * Streams the answer to a question, or the rest of `turn` after an approval.
+   * @param {{message: string} | {audio: object} | {approval: object}} request @param {Turn} [turn]
+   */
+  async ask(request, turn = this.#add(request.message ?? "")) {
+    if (this.#running) this.stop();
+    const running = (this.#running = new AbortController());
+    const retry = () => this.ask(request, turn);
+    this.notify("");
+    this.emit("ask", { spoken: Boolean(request.audio) });
+    // The button that asked is about to disappear, and would take the keyboard's place with it.
+    if (this.log.matches(":focus-within")) this.log.focus();
+    this.composer.busy = true;
+    turn.begin();
+    this.follow(true);
+    try {
+      await this.#stream(request, turn, running.signal);
+    } catch (error) {
+      // The conversation was deleted meanwhile, so a retry starts another.
+      if (error.status === 404) this.#moveTo(null);
+      const message = running.signal.aborted ? this.strings.stopped : error.message;
+      turn.interrupt(message, retry);
+      if (error.status === 409) await this.attempt(this.load(this.conversation));
+      else if (!running.signal.aborted) this.announce(message);
+    }
+    if (this.#running !== running) return;
+    this.#running = null;
+    this.composer.busy = false;
+    this.follow();
+  }
+
+  async #stream(request, turn, signal) {
+    const body = { ...request, lang: this.lang, conversation: this.conversation ?? undefined };
+    for await (const [name, data] of this.api.events("chat/stream", body, signal)) {
+      signal.throwIfAborted();
+      if (name === "start") this.#moveTo(data.conversation, request.message);
+      if (name === "transcript") {
+        turn.question.textContent = data.text;
+        this.#moveTo(this.conversation, data.text);
+      }
+      if (name === "delta") turn.draft.feed(data.text);
+      if (name === "reset") turn.begin();
+      if (name === "reset" || name === "sentence") this.emit(name, data);
+      if (name === "error") throw new Error(data.detail);
+      if (name === "done") {
+        this.#seen.add(data.turn);
+        this.announce(`${turn.show(data)} ${data.approval?.summary ?? ""}`);
+        if (data.handoff) this.handoff.show("open", this.handoff.waiting);
+        return;
+      }
+      this.follow();
+    }
+    throw new Error(this.strings.offline);
+  }
+
+  stop() {
+    this.#running?.abort();
+    this.emit("stop");
+  }
+
+  /** Replaces what is on screen with a Thread, or with a new conversation. */
+  show(thread = { conversation: null, handoff: null, turns: [] }) {
+    this.stop();
+    this.notify("");
+    this.turns.replaceChildren();
+    this.#moveTo(thread.conversation);
+    for (const answer of thread.turns) this.#restore(answer);
+    this.handoff.show(thread.handoff, thread.reachable);
+    this.follow(true);
+  }
+
+  async load(id) {
+    this.show(await this.api.json(`conversations/${id}`));
+  }
+
+  /** Adds what people have replied since the conversation was drawn. */
+  async catchUp() {
+    const thread = await this.api.json(`conversations/${this.conversation}`).catch(() => null);
+    if (this.#running || thread?.conversation !== this.conversation) return;
+    for (const answer of thread.turns) {
+      if (answer.author && !this.#seen.has(answer.turn)) this.announce(this.#restore(answer));
+    }
+    this.handoff.show(thread.handoff, thread.reachable);
+    this.follow();
+  }
+
+  post(path, body, signal) {
+    return this.api.json(path, body, signal);
+  }
+
+  /** Tells whether a request succeeded, showing why if it did not. @param {Promise} request */
+  async attempt(request) {
+    const problem = await request.then(() => "", (error) => error.message);
+    this.notify(problem);
+    return !problem;
+  }
+
+  /** Shows a line above the composer; an empty one clears it. */
+  notify(text) {
+    this.notice.textContent = text;
+    if (text) this.announce(text);
+  }
+
+  /** Tells screen readers, once. The log is not live, or each streamed word would be read. */
+  announce(text) {
+    const line = this.speaker.appendChild(el("p", {}, text));
+    setTimeout(() => line.remove(), 3000);
+  }
+
+  /** Keeps the end in view, unless the reader has scrolled up. */
+  follow(force) {
+    this.#following ||= force;
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      if (this.#following) this.log.scrollTop = this.log.scrollHeight;
+    });
+  }
+
+  focus() {
+    this.composer.input.focus();
+  }
+
+  emit(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail }));
+  }
+
+  #add(question) {
+    const turn = new Turn(this, question);
+    this.turns.append(turn.node);
+    return turn;
+  }
+
+  #restore(answer) {
+    this.#seen.add(answer.turn);
+    return this.#add(answer.question).show(answer);
+  }
+
+  #moveTo(id, question) {
+    this.conversation = id;
+    this.handoff.button.hidden = !id || this.handoff.waiting;
+    this.emit("conversation", { id, question });
+  }
+}

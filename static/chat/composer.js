@@ -1,0 +1,62 @@
+// The box where a question is typed, with its button to send or to stop.
+
+import { el, icon } from "./dom.js";
+
+const SEND = "M12 19V5m-6 6l6-6 6 6";
+const STOP = "M7 7h10v10H7z";
+
+export class Composer {
+  #busy = false;
+
+  /** @param {import("./chat.js").Chat} chat @param {number} maxLength */
+  constructor(chat, maxLength) {
+    const { strings } = chat;
+    const submit = () => {
+      const message = this.input.value.trim();
+      // Refused rather than cut, so that the end of a pasted text is not silently lost.
+      if ([...message].length > maxLength) return chat.notify(strings.tooLong.replace("{limit}", maxLength));
+      if (!message) return;
+      this.input.value = "";
+      this.#fit();
+      chat.ask({ message });
+    };
+    const onkeydown = (event) => {
+      // Enter also picks a word in Chinese input methods, which Safari marks only with code 229.
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+      event.preventDefault();
+      if (!this.#busy) submit();
+    };
+    const onsubmit = (event) => {
+      event.preventDefault();
+      if (this.#busy) chat.stop();
+      else submit();
+    };
+    this.strings = strings;
+    this.input = el("textarea", {
+      rows: 1,
+      placeholder: strings.ask,
+      "aria-label": strings.ask,
+      enterkeyhint: "send",
+      oninput: () => this.#fit(),
+      onkeydown,
+    });
+    this.slot = el("div.slot");
+    this.button = el("button.icon.primary.send", { type: "submit" });
+    this.form = el("form.composer", { onsubmit }, this.input, this.slot, this.button);
+    this.busy = false;
+  }
+
+  /** @param {boolean} busy While an answer streams, the button stops it. */
+  set busy(busy) {
+    this.#busy = busy;
+    this.button.ariaLabel = this.button.title = busy ? this.strings.stop : this.strings.send;
+    this.button.replaceChildren(icon(busy ? STOP : SEND));
+  }
+
+  #fit() {
+    const { input } = this;
+    input.dir = input.value ? "auto" : "";
+    input.style.height = "";
+    input.style.height = `${input.scrollHeight}px`;
+  }
+}

@@ -1,0 +1,80 @@
+// One question and its answer on screen.
+
+import { el, iconButton } from "./dom.js";
+import { Draft } from "./draft.js";
+import { addFeedback } from "./feedback.js";
+import { showCited, sourceList } from "./sources.js";
+
+const COPY = "M9 9h12v12H9zM5 15H3V3h12v2";
+const RETRY = "M20 12a8 8 0 1 1-2.5-5.8L20 9m0-5v5h-5";
+
+export class Turn {
+  /** @param {import("./chat.js").Chat} chat @param {string} question */
+  constructor(chat, question) {
+    this.chat = chat;
+    this.question = el("p.question", { dir: "auto" }, question);
+    this.body = el("div.answer");
+    this.node = el("article.turn", { onclick: showCited }, this.question, this.body);
+  }
+
+  /** Gets ready for streamed text, dropping any shown so far. */
+  begin() {
+    const text = el("div.text", { dir: "auto" });
+    this.draft = new Draft(text);
+    this.body.replaceChildren(text);
+    this.body.ariaBusy = true;
+  }
+
+  /** Draws a finished Answer, and returns its text. */
+  show(answer) {
+    const { chat, body } = this;
+    const { strings } = chat;
+    const text = el("div.text", { dir: "auto" });
+    const actions = el("div.actions");
+    // The one place where markup is parsed: the server renders it, with raw HTML switched off.
+    text.innerHTML = answer.html;
+    body.ariaBusy = false;
+    body.replaceChildren(text);
+    body.classList.toggle("person", Boolean(answer.author));
+    if (answer.author) body.prepend(el("strong", {}, strings.person.replace("{name}", () => answer.author)));
+    if (answer.degraded) body.prepend(el("p.notice", {}, strings.degraded));
+    if (answer.stopped) body.append(el("p.muted", {}, strings.stopped));
+    if (answer.truncated) body.append(el("p.muted", {}, strings.truncated));
+    if (answer.sources.length) body.append(sourceList(answer.sources, strings));
+    body.append(actions);
+    if (answer.reply) {
+      actions.append(iconButton(strings.copy, COPY, (event) => this.#copy(answer.reply, event.currentTarget)));
+      chat.emit("answer", { answer, actions });
+      if (!answer.author) addFeedback(chat, answer, actions);
+    }
+    // Asking again for something already done would offer to do it twice.
+    if (this.question.textContent && !answer.approval && !answer.actions?.length) {
+      const again = () => chat.ask({ message: this.question.textContent });
+      actions.appendChild(iconButton(strings.retry, RETRY, again)).classList.add("retry");
+    }
+    chat.emit("shown", { turn: this, answer });
+    return text.textContent;
+  }
+
+  /** Ends an answer that did not finish, keeping the text so far. */
+  interrupt(message, retry) {
+    const { strings } = this.chat;
+    const button = el("button.retry", { type: "button", onclick: retry }, strings.retry);
+    this.body.ariaBusy = false;
+    this.body.append(el("p.notice.row", {}, el("span", {}, message), button));
+  }
+
+  async #copy(reply, button) {
+    const { chat } = this;
+    try {
+      await navigator.clipboard.writeText(reply);
+    } catch {
+      // Without HTTPS or permission there is no clipboard: leave the copying to the user.
+      return getSelection().selectAllChildren(this.body.querySelector(".text"));
+    }
+    const path = button.querySelector("path");
+    path.setAttribute("d", "M5 13l4 4L19 7");
+    setTimeout(() => path.setAttribute("d", COPY), 1500);
+    chat.announce(chat.strings.copied);
+  }
+}
