@@ -19,6 +19,7 @@ hypothesis_settings.load_profile("seeded")
 
 # Rows that migrations create, and that outlive each test.
 KEPT_TABLES = {
+    "ai_prompts",
     "auth_group",
     "auth_group_permissions",
     "auth_permission",
@@ -52,9 +53,8 @@ def django_db_keepdb():
 
 
 @pytest.fixture
-def db(django_db_setup, django_db_blocker, monkeypatch):
+def db(django_db_setup, django_db_blocker):
     """A database whose commits are real, so other threads and servers see them; emptied after."""
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with django_db_blocker.unblock():
         yield
         tables = {
@@ -65,6 +65,7 @@ def db(django_db_setup, django_db_blocker, monkeypatch):
         connection.close()
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("".join(f'DELETE FROM "{table}";' for table in tables - KEPT_TABLES))
+            cursor.execute("UPDATE ai_prompts SET text = '', version = 0")
         connection.close()
     cache.clear()
 
@@ -121,8 +122,10 @@ def widget_origin():
 
 
 @pytest.fixture(scope="session")
-def running_server(server_env, widget_origin):
+def running_server(server_env, widget_origin, django_db_blocker):
     with serve(server_env | {"PARLOIR_WIDGET_ORIGINS": widget_origin}) as server:
+        with django_db_blocker.unblock():
+            apps.get_model("auth.User").objects.all().delete()  # the admin that `up` made
         yield server
 
 

@@ -1,0 +1,1 @@
+"""Registers each feature's admin pages."""

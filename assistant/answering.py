@@ -1,0 +1,106 @@
+"""Works out one answer, storing nothing: search first, then the loop, or a way to do without."""
+
+import logging
+import time
+from collections.abc import AsyncIterator
+
+from django.conf import settings
+
+from assistant import history, loop, replies, retrieval
+from assistant.events import Delta, Event, Reset, Step, Transcript
+from assistant.exchange import Exchange
+from assistant.gemini import GeminiError, Meter, Misconfigured, Rejected, Reply, audio_part
+from assistant.models import Status, Turn
+from assistant.question import Question
+from assistant.situation import Situation
+from assistant.toolbox import Toolbox
+from assistant.voice import listening
+from assistant.voice.transcript import INSTRUCTION
+from prompts.assembly import assemble
+
+logger = logging.getLogger(__name__)
+
+
+class Answering:
+    def __init__(self, question: Question, situation: Situation, exchange: Exchange) -> None:
+        self.question, self.situation, self.exchange = question, situation, exchange
+        profile = situation.profile
+        self.system = assemble(
+            situation.layers, question.lang, guardrail=profile.guardrail, user=profile.identity
+        )
+        self.toolbox = Toolbox(profile, question.asker.user, question.lang)
+        self.meter = Meter()
+        self.shown: list[str] = []
+        self.transcript: str | None = None
+        self.search_mode = ""
+        self.first_word_at: float | None = None
+
+    async def events(self) -> AsyncIterator[Event]:
+        question, exchange = self.question, self.exchange
+        without_model = settings.PARLOIR_MODE == "search" or self.situation.capped
+        if question.message:
+            yield await self._search_first(embed=not self.situation.capped)
+        elif question.audio:
+            clip = audio_part(question.audio.mime, question.audio.data)
+            exchange.contents = history.contents(
+                self.situation.history, {"text": INSTRUCTION}, clip
+            )
+        if without_model:
+            exchange.status = Status.CAPPED if self.situation.capped else Status.QUOTED
+            return
+
+        steps = loop.run(exchange, self.system, self.toolbox, self.meter)
+        preamble = False  # words that came with tool calls stay only until others follow
+        try:
+            async for event in listening.heard(steps) if question.audio else steps:
+                match event:
+                    case Delta():
+                        if preamble:
+                            preamble, self.shown = False, []
+                            yield Reset()
+                        self.first_word_at = self.first_word_at or time.monotonic()
+                        self.shown.append(event.text)
+                    case Reset():
+                        preamble, self.shown = False, []
+                    case Transcript():
+                        self.transcript = event.text
+                    case Reply():
+                        preamble = bool(self.shown)
+                        continue
+                yield event
+        except GeminiError as error:
+            # A wrong setting is never passed off as "busy", unless that would hide a booking.
+            if isinstance(error, Misconfigured) and not exchange.actions:
+                raise
+            logger.warning("Answering without Gemini: %s", error)
+            exchange.status = Status.REJECTED if isinstance(error, Rejected) else Status.UNAVAILABLE
+        if self.transcript == "":
+            exchange.status = Status.SILENT
+
+    async def _search_first(self, *, embed: bool) -> Step:
+        """Spare the model call that would only decide to search."""
+        message, past = self.question.message, self.situation.history
+        audience = self.situation.profile.audience
+        results = await retrieval.find(message, audience, history.context(past), embed=embed)
+        step = retrieval.supply(message, results, self.exchange)
+        self.search_mode = results.mode
+        self.exchange.earlier_steps.append(step)
+        self.exchange.contents = history.contents(
+            past, {"text": retrieval.as_data(step)}, {"text": message}
+        )
+        return step
+
+    def fill(self, turn: Turn) -> None:
+        """Write the answer, as far as it has got, on its turn."""
+        exchange = self.exchange
+        written = replies.write(exchange, "".join(self.shown))
+        turn.question = self.transcript or turn.question
+        turn.status, turn.reply, turn.html = exchange.status, written.reply, written.html
+        turn.steps = [vars(step) for step in exchange.steps]
+        turn.sources = [vars(source) for source in written.sources]
+        turn.actions = [vars(action) for action in exchange.actions]
+        turn.prompt_version = self.situation.layers.version
+        if exchange.approval:
+            # The transcript stands in for the recording, which is never stored.
+            listening.forget_audio(exchange.contents, turn.question)
+        turn.paused = exchange.dump() if exchange.approval else ""

@@ -1,0 +1,69 @@
+"""`/public/ai/chat/stream`: the busiest door, which skips Django's middleware and threads."""
+
+import asyncio
+from io import BytesIO
+from typing import Any
+
+from channels.exceptions import StopConsumer
+from channels.generic.http import AsyncHttpConsumer
+from corsheaders.middleware import CorsMiddleware
+from django.conf import settings
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.utils import translation
+from rest_framework.exceptions import MethodNotAllowed
+
+from assistant import chat
+from assistant.api import bodies, limits, questions, sse
+from assistant.api.addresses import client_address
+from assistant.api.fields import accepted_language
+from assistant.question import Asker
+from prompts import languages
+
+
+async def _respond(request: HttpRequest) -> HttpResponseBase:
+    translation.activate(languages.locale(accepted_language(request)))
+    try:
+        request.get_host()
+        asker = Asker(None, client_address(request))
+        if settings.REDIS_URL:  # a count over the network must not hold up other streams
+            await asyncio.to_thread(limits.PUBLIC.count, request, asker)
+        else:
+            limits.PUBLIC.count(request, asker)
+        if request.method != "POST":
+            raise MethodNotAllowed(str(request.method))
+        return await sse.respond(chat.ask(questions.read(request, asker)))
+    except Exception as error:
+        response = bodies.error_response(error)
+        response["Allow"] = "POST, OPTIONS"
+        return response
+
+
+_respond_with_cors: Any = CorsMiddleware(_respond)
+
+
+class PublicStream(AsyncHttpConsumer):
+    task: asyncio.Task[None] | None = None
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Answer in a task: Channels' own dispatch would not see the visitor leave."""
+        if message["type"] == "http.disconnect":
+            if self.task:
+                self.task.cancel()
+            raise StopConsumer()
+        if sum(map(len, self.body)) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            self.body.append(message.get("body", b""))
+        if not message.get("more_body"):
+            self.task = asyncio.create_task(self.handle(b"".join(self.body)))
+            self.body.clear()
+
+    async def handle(self, body: bytes) -> None:
+        response = await _respond_with_cors(ASGIRequest(self.scope, BytesIO(body)))
+        response["X-Content-Type-Options"] = "nosniff"
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+        await self.send_headers(status=response.status_code, headers=headers)
+        if isinstance(response, StreamingHttpResponse):
+            async for frames in response:
+                await self.send_body(frames, more_body=True)
+        await self.send_body(response.content if isinstance(response, HttpResponse) else b"")

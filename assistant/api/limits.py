@@ -1,0 +1,27 @@
+"""Rate limits: for each user when signed in, since an office shares an address."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.http import HttpRequest
+from django_ratelimit.core import get_usage
+from rest_framework.exceptions import Throttled
+
+from assistant.question import Asker
+
+
+@dataclass(frozen=True)
+class Limit:
+    group: str  # routes of one group share their count
+    rate: str  # such as "6/m", or the name of a setting that holds it
+
+    def count(self, request: HttpRequest, asker: Asker) -> None:
+        key = f"user:{asker.user.pk}" if asker.user else asker.address
+        rate = getattr(settings, self.rate, self.rate)
+        usage = get_usage(request, self.group, key=lambda *_: key, rate=rate, increment=True)
+        if usage["should_limit"]:
+            raise Throttled(max(1, usage["time_left"]))
+
+
+STAFF = Limit("staff", "PARLOIR_RATE_STAFF")
+PUBLIC = Limit("public", "PARLOIR_RATE_PUBLIC")

@@ -1,0 +1,83 @@
+"""Validates a chat request, the same way at every door."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils import translation
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from assistant import profiles
+from assistant.api import bodies
+from assistant.api.fields import AudioField, LanguageField, accepted_language
+from assistant.question import Asker, Decision, Message, Question
+from prompts import languages
+
+OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
+
+
+class MessageSerializer(serializers.Serializer):
+    role = serializers.RegexField("^(user|model)$", error_messages={"invalid": "user | model"})
+    text = serializers.CharField(allow_blank=True)
+
+
+class HistoryField(serializers.ListField):
+    """A client may send all that it has: only the end is read, and a long message is cut."""
+
+    child = MessageSerializer()
+
+    def __init__(self, messages: int, characters: int) -> None:
+        super().__init__(**OPTIONAL)
+        self.messages, self.characters = messages, characters
+
+    def to_internal_value(self, data: Any) -> Any:
+        items = super().to_internal_value(
+            data[-self.messages :] if isinstance(data, list) else data
+        )
+        return tuple(Message(item["role"], item["text"][: self.characters]) for item in items)
+
+
+class DecisionSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    approve = serializers.BooleanField()
+
+    def validate(self, attrs: dict[str, Any]) -> Decision:
+        return Decision(**attrs)
+
+
+class VisitorQuestion(serializers.Serializer):
+    message = serializers.CharField(max_length=1000, allow_blank=True, **OPTIONAL)
+    audio = AudioField(256_000, **OPTIONAL)
+    lang = LanguageField(allow_blank=True, **OPTIONAL)
+    conversation = serializers.UUIDField(**OPTIONAL)
+    history = HistoryField(profiles.VISITOR_HISTORY, 4000)
+    speak = serializers.BooleanField(required=False, help_text="Send `sentence` events.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in attrs.items() if value}
+        kinds = [name for name in ("message", "audio", "approval") if name in self.fields]
+        if sum(name in given for name in kinds) != 1:
+            message = _("Send exactly one of: %(choices)s.") % {"choices": ", ".join(kinds)}
+            raise serializers.ValidationError({"message": message})
+        if "approval" in given and "conversation" not in given:
+            raise serializers.ValidationError({"conversation": self.error_messages["required"]})
+        if "audio" in given and settings.PARLOIR_MODE == "search":
+            raise serializers.ValidationError({"audio": _("Voice is off in search mode.")})
+        return given
+
+
+class StaffQuestion(VisitorQuestion):
+    message = serializers.CharField(max_length=4000, allow_blank=True, **OPTIONAL)
+    audio = AudioField(716_800, **OPTIONAL)
+    history = HistoryField(profiles.STAFF_HISTORY, 16_000)
+    approval = DecisionSerializer(**OPTIONAL)
+
+
+def read(request: HttpRequest, asker: Asker) -> Question:
+    data = bodies.validated(request, StaffQuestion if asker.user else VisitorQuestion)
+    if "lang" not in data:
+        # Staff may have picked a language, which a cookie keeps. A visitor's cookies never count.
+        picked = asker.user and languages.normalise(translation.get_language())
+        data["lang"] = picked or accepted_language(request)
+    return Question(asker, **data)

@@ -1,0 +1,50 @@
+"""The responses, as the OpenAPI schema describes them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from drf_spectacular.types import OpenApiTypes
+from pydantic import RootModel
+
+from assistant.conversations import PastAnswer
+from assistant.events import Answer
+
+
+@dataclass(frozen=True)
+class Result:
+    title: str
+    content: str
+    url: str | None
+    score: float
+
+
+@dataclass(frozen=True)
+class Found:
+    results: list[Result]
+    mode: Literal["hybrid", "keyword"]
+
+
+@dataclass(frozen=True)
+class Thread:
+    conversation: str
+    title: str
+    handoff: Literal["open", "closed"] | None
+    turns: list[PastAnswer]
+
+
+class ChatResponse(RootModel[Answer]):
+    pass
+
+
+class ThreadResponse(RootModel[Thread]):
+    pass
+
+
+class SearchResponse(RootModel[Found]):
+    pass
+
+
+ANSWER = {200: ChatResponse}
+THREAD = {200: ThreadResponse}
+SEARCH = {200: SearchResponse}
+EVENTS = {(200, "text/event-stream"): OpenApiTypes.STR}

@@ -1,0 +1,20 @@
+"""`Authorization: Bearer`, with tokens that are stored hashed."""
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from knox.auth import TokenAuthentication
+from knox.crypto import hash_token
+from knox.models import AuthToken
+from rest_framework.exceptions import AuthenticationFailed
+
+
+class BearerAuthentication(TokenAuthentication):
+    def authenticate_credentials(self, token: bytes) -> tuple[User, None]:
+        # One query, where knox's own also reads every other token of the user.
+        live = AuthToken.objects.exclude(expiry__lte=timezone.now()).select_related("user")
+        try:
+            digest = hash_token(token.decode("latin-1"))
+            return live.get(digest=digest, user__is_active=True).user, None
+        except AuthToken.DoesNotExist:
+            raise AuthenticationFailed(_("Invalid token.")) from None

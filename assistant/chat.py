@@ -1,0 +1,74 @@
+"""A question's one path, whatever door it came through: load, answer, save."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import AsyncIterator
+
+from django.utils import translation
+
+from assistant import approvals, conversations, repeats, replies, saving, signals, situation
+from assistant.answering import Answering
+from assistant.database import visit
+from assistant.events import Delta, Event, Reset, Start, Step
+from assistant.exchange import Exchange
+from assistant.models import Turn
+from assistant.question import Question
+from assistant.voice import speaking
+from prompts import languages
+
+
+def ask(question: Question) -> AsyncIterator[Event]:
+    """The events of one answer, from `Start` to the `Answer`."""
+    events = _ask(question)
+    return speaking.with_sentences(events) if question.audio or question.speak else events
+
+
+async def _ask(question: Question) -> AsyncIterator[Event]:
+    started = time.monotonic()
+    translation.activate(languages.locale(question.lang))
+    known = await visit(situation.load, question)
+    decided: Step | None = None
+    if question.approval:
+        turn, exchange, decided = await approvals.decide(question, known.profile)
+    else:
+        turn, exchange = _new_turn(question), Exchange()
+    answering = Answering(question, known, exchange)
+
+    try:
+        yield Start(str(turn.conversation_id))
+        if decided:
+            yield decided
+        for event in (remembered := repeats.replay(answering)):
+            yield event
+        if not remembered:
+            async for event in answering.events():
+                yield event
+            repeats.remember(answering)
+    except asyncio.CancelledError:
+        await _save(turn, answering, started)  # the client left: keep what it saw and what it cost
+        raise
+    await _save(turn, answering, started)
+
+    # Our own words come last: by now, whatever they promise is stored.
+    notice = answering.exchange.status in replies.NOTICES
+    if notice and answering.shown:
+        yield Reset()
+    if notice or not answering.shown:
+        yield Delta(turn.reply)
+    yield conversations.answer(turn, answering.exchange.approval)
+
+
+def _new_turn(question: Question) -> Turn:
+    conversation = question.conversation or uuid.uuid4()
+    return Turn(
+        conversation_id=conversation, question=question.message, spoken=bool(question.audio)
+    )
+
+
+async def _save(turn: Turn, answering: Answering, started: float) -> None:
+    answering.fill(turn)
+    if answering.first_word_at:
+        turn.first_word_ms = round(1000 * (answering.first_word_at - started))
+    await asyncio.shield(visit(saving.save, turn, answering))
+    signals.answered.send(Turn, turn=turn, meter=answering.meter)

@@ -1,0 +1,83 @@
+"""Conversations, and their turns: a question with its answer."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Conversation(models.Model):
+    """A visitor's has no user: its unguessable id is the only key to it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.CASCADE,
+        verbose_name=_("user"),
+        null=True,
+        related_name="conversations",
+        db_index=False,
+    )
+    title = models.CharField(_("title"), max_length=80, blank=True)
+    lang = models.CharField(_("language"), max_length=2, default="en")
+    created_at = models.DateTimeField(_("started"), default=timezone.now)
+    updated_at = models.DateTimeField(_("last message"), default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "-updated_at"])]
+        ordering = ["-updated_at"]
+        verbose_name = _("conversation")
+        verbose_name_plural = _("conversations")
+
+    def __str__(self) -> str:
+        return self.title or str(_("Spoken question"))
+
+
+class Status(models.TextChoices):
+    ANSWERED = "answered", _("Answered")
+    TRUNCATED = "truncated", _("Cut off")
+    STOPPED = "stopped", _("Stopped")
+    WAITING = "waiting", _("Waiting for confirmation")
+    QUOTED = "quoted", _("Quoted, with no model")
+    BLOCKED = "blocked", _("Blocked by Gemini")
+    REJECTED = "rejected", _("Rejected by Gemini")
+    UNAVAILABLE = "unavailable", _("Gemini unavailable")
+    CAPPED = "capped", _("Daily cap reached")
+    SILENT = "silent", _("No speech")
+    HANDED_OFF = "handed_off", _("Handed off")
+    PERSON = "person", _("Reply from a person")
+
+
+DEGRADED = (Status.UNAVAILABLE, Status.CAPPED, Status.REJECTED)
+
+
+class Turn(models.Model):
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    created_at = models.DateTimeField(_("asked"), default=timezone.now, db_index=True)
+    status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.ANSWERED)
+    question = models.TextField(_("question"), blank=True)
+    spoken = models.BooleanField(_("spoken"), default=False)
+    reply = models.TextField(_("reply"), blank=True)
+    html = models.TextField(blank=True)
+    steps = models.JSONField(_("steps"), default=list)
+    sources = models.JSONField(_("sources"), default=list)
+    # How each sensitive call ended: [{"summary", "outcome"}].
+    actions = models.JSONField(default=list)
+    # The exchange with the model, kept only while a sensitive call waits.
+    paused = models.TextField(blank=True)
+    prompt_version = models.PositiveIntegerField(_("prompt version"), default=0)
+    first_word_ms = models.PositiveIntegerField(null=True)
+    rating = models.SmallIntegerField(_("rating"), null=True, choices=[(1, "👍"), (-1, "👎")])
+    comment = models.TextField(_("comment"), blank=True)
+    # The person who wrote this reply, when the assistant did not.
+    author = models.CharField(_("author"), max_length=300, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name = _("question")
+        verbose_name_plural = _("questions")
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"

@@ -1,0 +1,78 @@
+"""The reply that the user gets for each way in which an exchange can end."""
+
+import re
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from assistant import citations, markdown
+from assistant.events import Source
+from assistant.exchange import Exchange
+from assistant.models import Status, ToolCall
+
+# These replace whatever the model had written.
+NOTICES = {
+    Status.UNAVAILABLE: gettext_lazy(
+        "Sorry, the assistant is unavailable right now. Please try again in a moment."
+    ),
+    Status.CAPPED: gettext_lazy(
+        "Sorry, the assistant has reached today's usage limit. It will be back tomorrow."
+    ),
+    Status.REJECTED: gettext_lazy(
+        "Sorry, I could not process this request. Try a shorter one, or a new conversation."
+    ),
+    Status.BLOCKED: gettext_lazy("Sorry, I cannot help with this request."),
+    Status.SILENT: gettext_lazy("I did not hear anything. Please try again."),
+    Status.HANDED_OFF: gettext_lazy(
+        "I could not finish this request, so I have passed it on to a person."
+    ),
+    Status.QUOTED: gettext_lazy("Search mode: no AI model is answering."),
+}
+QUOTING = {Status.UNAVAILABLE, Status.CAPPED, Status.QUOTED}
+
+
+@dataclass(frozen=True)
+class Written:
+    reply: str
+    html: str
+    sources: list[Source]
+
+
+def write(exchange: Exchange, shown: str) -> Written:
+    reply, sources = citations.resolve(_words(exchange, shown), exchange.passages)
+    urls = set(markdown.urls_in([step.result for step in exchange.steps]))
+    html = markdown.render(reply, urls=urls, cited={source.n for source in sources})
+    return Written(reply, html, sources)
+
+
+def _words(exchange: Exchange, shown: str) -> str:
+    status = exchange.status
+    done = [
+        _("Done: %(action)s") % {"action": markdown.literal(action.summary)}
+        for action in exchange.actions
+        if action.outcome == ToolCall.Outcome.OK
+    ]
+    if status in NOTICES:
+        quotes = _quotations(exchange) if status in QUOTING and not exchange.actions else []
+        return "\n\n".join([*done, str(NOTICES[status]), *quotes])
+    if status == Status.TRUNCATED:
+        return f"{shown}\n\n*{_('This answer was cut off.')}*".lstrip()
+    if shown.strip() or status == Status.STOPPED:
+        return shown
+    if status == Status.WAITING:
+        return _("Please confirm this action.")
+    return "\n\n".join(done) or _("I have nothing to add.")
+
+
+def _quotations(exchange: Exchange) -> list[str]:
+    if not exchange.passages:
+        return [_("No passage matches your question.")] * (exchange.status == Status.QUOTED)
+    return [_("Quoted from the documents:"), *map(_quotation, exchange.passages)]
+
+
+def _quotation(passage: Source) -> str:
+    title = f"**{markdown.literal(passage.title)}** " if passage.title.strip() else ""
+    # A document's own footnote marks must not pass for citations.
+    content = re.sub(r"\[(?=[0-9])", r"\\[", passage.content)
+    return "\n".join(f"> {line}" for line in [f"{title}[{passage.n}]", "", *content.splitlines()])

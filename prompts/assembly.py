@@ -1,0 +1,43 @@
+"""Builds the system instruction, from what never changes to what changes most."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from prompts.guardrails import GUARDRAILS
+from prompts.languages import NAMES
+from prompts.models import Prompt
+
+
+@dataclass(frozen=True)
+class Layers:
+    """What admins wrote, and which revision of it this is."""
+
+    scope: str = ""
+    instructions: str = ""
+    version: int = 0
+
+
+def live_layers() -> Layers:
+    rows = list(Prompt.objects.values_list("layer", "text", "version"))
+    texts = {layer: text for layer, text, _ in rows}
+    return Layers(
+        texts.get(Prompt.Layer.SCOPE, ""),
+        texts.get(Prompt.Layer.INSTRUCTIONS, ""),
+        max((version for _, _, version in rows), default=0),
+    )
+
+
+def assemble(layers: Layers, lang: str, *, guardrail: str = "", user: str = "") -> str:
+    """The order keeps a long prefix stable, which Gemini then caches."""
+    sections = [
+        GUARDRAILS,
+        guardrail,
+        layers.scope and f"# Scope\nPolitely decline what falls outside it.\n{layers.scope}",
+        layers.instructions and f"# Instructions\n{layers.instructions}",
+        f"# Language\nAlways reply in {NAMES[lang]}, whatever the language of the question, the "
+        "history, the passages and the tool results. Translate what you take from them.",
+        f"Today is {timezone.localdate():%A %Y-%m-%d}.",
+        user and f"# The signed-in user\n{user}",
+    ]
+    return "\n\n".join(filter(None, sections))
