@@ -65,7 +65,7 @@ def record(asker: Asker, model: str, feature: str, meter: Meter) -> None:
 
 @asynccontextmanager
 async def metered(asker: Asker, model: str, feature: str) -> AsyncIterator[Meter]:
-    """Refuse with 429 past a cap; otherwise count what the block spends, even if it is abandoned."""
+    """Refuse with 429 past a cap; otherwise count what the block spends, even if abandoned."""
     if await visit(is_capped, asker):
         now = timezone.localtime()
         midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
