@@ -46,6 +46,10 @@ def orphans(root: Path, seen: set[str]) -> Iterator[Document]:
             yield document
 
 
+def is_orphan(file: Path) -> bool:
+    return _is_gone(file) and Document.objects.filter(source=source_of(file)).exists()
+
+
 def _is_gone(path: Path) -> bool:
     try:
         path.stat()

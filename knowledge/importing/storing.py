@@ -13,6 +13,8 @@ from knowledge.importing.limits import Refused
 from knowledge.importing.models import Status
 from knowledge.models import Audience, Document
 
+FORBIDDEN = _("You do not have permission to add or replace this document.")
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -64,7 +66,7 @@ def store(
 
 def _check_rights(user: User, document: Document, created: bool, audience: str | None) -> None:
     if not user.has_perm("knowledge.add_document" if created else "knowledge.change_document"):
-        raise Refused(_("You do not have permission to add or replace this document."))
+        raise Refused(FORBIDDEN)
     public = Audience.PUBLIC in (document.audience, audience)
     if public and not user.has_perm("knowledge.publish_document"):
         raise Refused(_("A public document needs the permission to publish."))

@@ -54,7 +54,7 @@ def blocks(root: LexborNode) -> Iterator[Block]:
 
 def _walk(root: LexborNode, *, structure: bool) -> Iterator[str | Block]:
     """Text in reading order. It keeps its own stack, since pages nest deeper than Python does."""
-    stack: list[LexborNode | str] = [*root.iter(include_text=True)][::-1]
+    stack: list[LexborNode | str] = [*_last_first(root)]
     numbers: dict[int, int] = {}
     while stack:
         node = stack.pop()
@@ -72,7 +72,11 @@ def _walk(root: LexborNode, *, structure: bool) -> Iterator[str | Block]:
         elif node.is_element_node:
             before, after = _marks(node, numbers)
             yield before
-            stack += [after, *[*node.iter(include_text=True)][::-1]]
+            stack += [after, *_last_first(node)]
+
+
+def _last_first(node: LexborNode) -> Iterator[LexborNode]:
+    return reversed([*node.iter(include_text=True)])
 
 
 def _marks(node: LexborNode, numbers: dict[int, int]) -> tuple[str, str]:

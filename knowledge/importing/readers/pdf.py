@@ -96,9 +96,12 @@ def _blocks(lines: list[Line], bookmarks: dict[tuple[int, str], int]) -> Iterato
 
     def rank(line: Line) -> tuple[float, int] | None:
         """Sorts headings from the most important down; None for running text."""
+        if not any(map(str.isalpha, line.text)):
+            return None
+        if line.size > body * LARGER:
+            return -line.size, 0
         depth = bookmarks.get((line.page, _name(line.text)))
-        stands_out = depth is not None or line.size > body * LARGER
-        return (-line.size, depth or 0) if stands_out and any(map(str.isalpha, line.text)) else None
+        return None if depth is None else (0, depth)
 
     ranks = sorted(set(filter(None, map(rank, lines))))
     levels = {found: level for level, found in enumerate(ranks, 1)}

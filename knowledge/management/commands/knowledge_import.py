@@ -1,0 +1,103 @@
+"""`knowledge_import`: import files and folders, embed them, and say what became of each."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from knowledge import indexing
+from knowledge.importing import folders, limits
+from knowledge.importing.limits import Refused
+from knowledge.importing.models import Status
+from knowledge.importing.reading import READERS
+from knowledge.importing.storing import store
+from knowledge.models import Audience
+
+KEPT = "edited in admin; --overwrite gives up that edit"
+
+
+class Command(BaseCommand):
+    help = f"Import files or folders into the knowledge base ({' '.join(READERS)})."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument(
+            "--audience",
+            choices=Audience.values,
+            help="by default, a new document is for staff and a known one keeps its audience",
+        )
+        parser.add_argument("--overwrite", action="store_true", help="give up edits made in admin")
+        parser.add_argument(
+            "--prune", action="store_true", help="remove documents under PATH whose file is gone"
+        )
+
+    def handle(self, *args: Any, paths: list[Path], prune: bool, **options: Any) -> None:
+        self.audience, self.overwrite = options["audience"], options["overwrite"]
+        self.counts: Counter[str] = Counter()
+        self.seen: set[str] = set()
+        for root in map(folders.locate, paths):
+            if root.is_dir():
+                self.import_folder(root)
+                if prune:
+                    self.prune(root)
+            elif prune and folders.is_orphan(root):
+                self.prune(root)
+            else:  # a missing folder may only be unmounted: it is refused, and never pruned
+                self.import_file(root)
+        summary = ", ".join(f"{count} {outcome}" for outcome, count in self.counts.items())
+        self.stdout.write(f"Files: {summary or 'none found'}.")
+        self.embed()
+        if refused := self.counts[Status.REFUSED]:
+            raise CommandError(f"{refused} refused; the reasons are above.")
+
+    def import_folder(self, folder: Path) -> None:
+        for found in folders.walk(folder):
+            if isinstance(found, OSError):
+                self.report(Status.REFUSED, found.filename, found.strerror)
+            elif found.suffix.lower() in READERS:
+                self.import_file(found)
+            else:
+                self.report("skipped", found, "not a supported type of file")
+
+    def import_file(self, path: Path) -> None:
+        if (source := folders.source_of(path)) in self.seen:
+            return
+        self.seen.add(source)
+        try:
+            limits.check_size(path.stat().st_size)
+            if not path.is_file():
+                raise Refused("Not a regular file.")
+            data = path.read_bytes()
+            stored = store(source, data, audience=self.audience, overwrite=self.overwrite)
+        except (Refused, OSError) as error:
+            self.report(Status.REFUSED, path, getattr(error, "strerror", error))
+            return
+        detail = f"{stored.document.audience}, fragments: {stored.document.fragments.count()}"
+        remark = KEPT if stored.status == Status.KEPT else stored.warning
+        self.report(stored.status, path, f"{detail}; {remark}" if remark else detail)
+
+    def prune(self, root: Path) -> None:
+        for document in folders.orphans(root, self.seen):
+            if document.edited and not self.overwrite:
+                self.report(Status.KEPT, str(document.source), f"file gone, but {KEPT}")
+            else:
+                document.delete()
+                self.report("removed", str(document.source), "file gone")
+
+    def embed(self) -> None:
+        def progress(count: int, total: int) -> None:
+            if count:
+                self.stdout.write(f"Embedded {count} of {total}")
+
+        done = indexing.embed_pending(progress)
+        self.stdout.write(
+            f"Fragments: {done.indexed} indexed, {done.pending} pending, {done.failed} failed."
+        )
+        if done.pending:
+            self.stderr.write(f"Keywords find pending fragments; the worker retries. {done.error}")
+
+    def report(self, outcome: str, path: Path | str, detail: object) -> None:
+        self.counts[outcome] += 1
+        stream = self.stderr if outcome == Status.REFUSED else self.stdout
+        stream.write(f"{outcome:<9} {folders.source_of(Path(path))}: {detail}")
