@@ -18,15 +18,18 @@ _TRANSIENT = retry_if_exception_type(Transient)
 
 
 def retrying(order: Order, backoff: float, attempts: int = ATTEMPTS) -> AsyncRetrying:
+    # Not the order itself: tenacity keeps these functions in a cycle, and a payload can be large.
+    breaker, expires = order.breaker, order.expires
+
     def wait(state: RetryCallState) -> float:
         return _error(state).wait + backoff * 2**state.attempt_number * random.uniform(0.25, 0.5)
 
     def stop(state: RetryCallState) -> bool:
         return (
             state.attempt_number >= attempts
-            or order.breaker.refusing
+            or breaker.refusing
             or _error(state).wait > _LONGEST_WAIT
-            or time.monotonic() + state.upcoming_sleep >= order.expires
+            or time.monotonic() + state.upcoming_sleep >= expires
         )
 
     return AsyncRetrying(retry=_TRANSIENT, wait=wait, stop=stop, before_sleep=_log, reraise=True)

@@ -76,7 +76,7 @@ class StandIn:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
         vertex = "/{v:v1|v1beta1}/projects/{project}/locations/{location}/publishers/google"
         app = web.Application(client_max_size=20 * 2**20)
-        for prefix in ("/v1beta", vertex):
+        for prefix in ("/v1", "/v1beta", vertex):
             app.router.add_post(prefix + "/models/{model:[^:/]*}:{method}", self._handle)
         app.router.add_route("*", "/control", self._control)
         runner = web.AppRunner(
