@@ -32,7 +32,7 @@ class Answering:
         self.meter = Meter()
         self.shown: list[str] = []
         self.transcript: str | None = None
-        self.search_mode = ""
+        self.settled = False  # whether the search was as good as it will get
         self.first_word_at: float | None = None
 
     async def events(self) -> AsyncIterator[Event]:
@@ -83,7 +83,7 @@ class Answering:
         audience = self.situation.profile.audience
         results = await retrieval.find(message, audience, history.context(past), embed=embed)
         step = retrieval.supply(message, results, self.exchange)
-        self.search_mode = results.mode
+        self.settled = results.settled
         self.exchange.earlier_steps.append(step)
         self.exchange.contents = history.contents(
             past, {"text": retrieval.as_data(step)}, {"text": message}

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 
 from cachetools import TTLCache
-from django.conf import settings
 
 from assistant.answering import Answering
 from assistant.events import Delta, Event
@@ -34,9 +33,8 @@ def replay(answering: Answering) -> list[Event]:
 
 def remember(answering: Answering) -> None:
     exchange, text = answering.exchange, "".join(answering.shown)
-    searched_well = answering.search_mode == "hybrid" or settings.PARLOIR_EMBEDDER == "none"
     sound = exchange.status == Status.ANSWERED and all(step.ok for step in exchange.steps)
-    if (key := _key(answering)) and text and searched_well and sound:
+    if (key := _key(answering)) and text and answering.settled and sound:
         kept = Exchange(
             earlier_steps=exchange.steps, passages=exchange.passages, status=Status.ANSWERED
         )

@@ -1,12 +1,12 @@
 """Searches knowledge for a question, and hands the passages to the model, numbered, as data."""
 
 import orjson
-from knowledge.search import Results, embed_query, search
 
 from assistant.database import visit
 from assistant.events import Source, Step
 from assistant.exchange import Exchange
 from knowledge.models import Audience
+from knowledge.search import Results, embed_query, search
 
 TOOL = "search_knowledge"
 MAX_QUERY = 4000

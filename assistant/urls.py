@@ -3,5 +3,6 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("", include(f"assistant.{feature}.urls")) for feature in ("pages", "widget", "voice")
+    path("", include(f"assistant.{feature}.urls"))
+    for feature in ("api", "pages", "widget", "voice")
 ]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from contextlib import ExitStack
 from urllib.parse import quote
 
@@ -9,6 +10,7 @@ import pytest
 from django.apps import apps
 from django.core.cache import cache
 from django.db import connection, transaction
+from django.db.backends.signals import connection_created
 from hypothesis import settings as hypothesis_settings
 
 from config import postgres
@@ -55,8 +57,18 @@ def django_db_keepdb():
 @pytest.fixture
 def db(django_db_setup, django_db_blocker):
     """A database whose commits are real, so other threads and servers see them; emptied after."""
+    opened = []  # each coroutine of a test gets a connection of its own, which nothing closes
+
+    def note(connection, **_):
+        if threading.current_thread() is threading.main_thread():
+            opened.append(connection)
+
+    connection_created.connect(note)
     with django_db_blocker.unblock():
         yield
+        connection_created.disconnect(note)
+        for each in opened:
+            each.close()
         tables = {
             model._meta.db_table
             for model in apps.get_models(include_auto_created=True)

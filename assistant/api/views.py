@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -23,12 +23,12 @@ class Chat(View):
         return json_response(events[-1])
 
 
-@extend_schema_view(post=extend_schema(request=questions.StaffQuestion, responses=schema.ANSWER))
+@extend_schema(request=questions.StaffQuestion, responses=schema.ANSWER)
 class StaffChat(Chat, StaffView):
     """Ask a question, or answer a confirmation card."""
 
 
-@extend_schema_view(post=extend_schema(request=questions.VisitorQuestion, responses=schema.ANSWER))
+@extend_schema(request=questions.VisitorQuestion, responses=schema.ANSWER)
 class PublicChat(Chat, PublicView):
     """Ask as a visitor. `/public/ai/chat/stream` takes the same body, and answers with events."""
 

@@ -1,0 +1,49 @@
+import asyncio
+import threading
+
+import httpx
+import pytest
+
+from assistant.api import sse
+from assistant.models import Turn, Usage
+from tests.clients import PUBLIC_STREAM, STREAM, bearer, events
+from tests.servers import eventually
+from tests.standin import hang, say
+
+both_streams = pytest.mark.parametrize("path", [STREAM, PUBLIC_STREAM])
+
+
+@both_streams
+def test_leaving_cancels_the_model_and_keeps_what_was_shown(server, standin, path):
+    standin.script(hang(["So far"]))
+    request = {"json": {"message": "Go on for ever"}, "headers": bearer("ana")}
+    with httpx.stream("POST", server.url + path, **request) as response:
+        assert response.headers["X-Accel-Buffering"] == "no"
+        assert any("So far" in line for line in response.iter_lines())
+    eventually(lambda: standin.open_streams == 0)
+    turn = eventually(Turn.objects.first)
+    assert (turn.status, turn.reply) == ("stopped", "So far")
+    assert Usage.objects.first().prompt > 0
+
+
+@both_streams
+async def test_a_silent_model_is_covered_by_keep_alives(staff, standin, monkeypatch, path):
+    monkeypatch.setattr(sse, "HOLD_SECONDS", 0.02)
+    monkeypatch.setattr(sse, "KEEP_ALIVE_SECONDS", 0.02)
+    standin.script(say("Hello.", delay=0.3))
+    response = await staff.post(path, json={"message": "Hi"})
+    assert ": keep-alive\n\n" in response.text and events(response)[-1][0] == "done"
+
+
+async def test_200_answers_stream_at_once_on_ten_connections(server, standin):
+    release = threading.Event()
+    standin.script(*[say(["Wait. ", release, "Done."]) for _ in range(200)])
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+    async with httpx.AsyncClient(headers=bearer("ana"), limits=limits, timeout=60) as client:
+        asked = asyncio.gather(
+            *(client.post(server.url + STREAM, json={"message": f"Q{i}"}) for i in range(200))
+        )
+        await asyncio.to_thread(eventually, lambda: standin.open_streams == 200, 60)
+        release.set()
+        replies = {events(response)[-1][1]["reply"] for response in await asked}
+    assert replies == {"Wait. Done."} and Turn.objects.count() == 200

@@ -1,0 +1,61 @@
+import pytest
+import stamina
+
+from knowledge.models import Document, Fragment
+from tests.clients import CHAT, PUBLIC_CHAT, bearer, in_process
+
+
+@pytest.fixture
+def assistant(db, standin, settings):
+    """The application in this process, with keyword search and no waiting between retries."""
+    from assistant import repeats
+
+    settings.PARLOIR_EMBEDDER = "none"
+    repeats._answers.clear()
+    with stamina.set_testing(True, attempts=3, cap=True):
+        yield
+
+
+@pytest.fixture
+async def staff(assistant):
+    async with in_process(headers=bearer("ana")) as client:
+        yield client
+
+
+@pytest.fixture
+async def visitor(assistant):
+    async with in_process() as client:
+        yield client
+
+
+def asking(client, path):
+    async def ask(message=None, **body):
+        response = await client.post(path, json={"message": message, **body})
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    return ask
+
+
+@pytest.fixture
+def ask(staff):
+    return asking(staff, CHAT)
+
+
+@pytest.fixture
+def ask_as_visitor(visitor):
+    return asking(visitor, PUBLIC_CHAT)
+
+
+@pytest.fixture
+def handbook(db):
+    def add(audience, title, content, url=""):
+        document = Document.objects.create(title=title, audience=audience)
+        Fragment.objects.create(
+            document=document, audience=audience, title=title, content=content, url=url
+        )
+
+    add("public", "Opening hours", "The shop opens at nine.", "https://shop.example/hours")
+    add("public", "Delivery", "Parcels arrive within three days.")
+    add("staff", "Alarm code", "The warehouse alarm code is 4471.")
+    add("staff", "Expenses", "Meals are refunded up to 25 euros.")

@@ -1,0 +1,39 @@
+from django.utils import timezone
+
+from assistant.models import Usage
+from tests.clients import PUBLIC_CHAT, in_process
+
+
+def spend_all_of(prefix, tokens):
+    assert Usage.objects.filter(account__startswith=prefix).update(thoughts=tokens) == 1
+
+
+async def test_past_the_cap_staff_get_quotations_that_say_why(ask, standin, handbook, settings):
+    await ask("Hi")
+    spend_all_of("user:", settings.PARLOIR_DAILY_TOKENS_USER)
+    answer = await ask("When does the shop open?")
+    assert answer["degraded"] and len(standin.requests) == 1
+    assert "usage limit" in answer["reply"] and "opens at nine" in answer["reply"]
+
+
+async def test_the_cap_starts_again_each_day(ask, settings):
+    await ask("Hi")
+    spend_all_of("user:", settings.PARLOIR_DAILY_TOKENS_USER)
+    Usage.objects.update(day=timezone.localdate() - timezone.timedelta(days=1))
+    assert not (await ask("Hi"))["degraded"]
+
+
+async def test_one_address_spends_only_its_share(ask_as_visitor, settings):
+    await ask_as_visitor("Hi")
+    spend_all_of("address:", settings.PARLOIR_DAILY_TOKENS_PUBLIC // 20)
+    assert (await ask_as_visitor("Hi"))["degraded"]
+    other = await in_process("203.0.113.6").post(PUBLIC_CHAT, json={"message": "Hello"})
+    assert not other.json()["degraded"]
+    assert "203.0.113" not in str(list(Usage.objects.values()))
+
+
+async def test_the_visitors_cap_holds_for_every_address(ask_as_visitor, ask, settings):
+    await ask_as_visitor("Hi")
+    spend_all_of("visitors", settings.PARLOIR_DAILY_TOKENS_PUBLIC)
+    other = await in_process("203.0.113.6").post(PUBLIC_CHAT, json={"message": "Hello"})
+    assert other.json()["degraded"] and not (await ask("Hi"))["degraded"]
