@@ -4,7 +4,6 @@ import os
 import shutil
 import threading
 from contextlib import ExitStack
-from urllib.parse import quote
 
 import pytest
 from django.apps import apps
@@ -114,9 +113,8 @@ def standin(running_standin, settings):
 @pytest.fixture(scope="session")
 def server_env(django_db_setup, running_standin):
     database = connection.settings_dict
-    host = quote(database["HOST"], safe="")
     return {
-        "DATABASE_URL": f"postgres://{database['USER']}@{host}/{database['NAME']}",
+        "DATABASE_URL": f"postgres://{database['USER']}@/{database['HOST']}/{database['NAME']}",
         "GEMINI_BASE_URL": running_standin.url,
         "GEMINI_API_KEY": running_standin.key,
         "PARLOIR_RATE_STAFF": "10000/m",

@@ -5,7 +5,6 @@ from typing import Any
 from adrf.views import APIView
 from django.db import connection
 from django.http import HttpResponse
-from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import APIException, NotAuthenticated
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
@@ -13,7 +12,7 @@ from rest_framework.serializers import Serializer
 
 from assistant.api import bodies, limits
 from assistant.api.addresses import client_address
-from assistant.api.tokens import BearerAuthentication
+from assistant.api.authentication import BearerAuthentication, CookieAuthentication
 from assistant.question import Asker
 
 
@@ -45,8 +44,7 @@ class PublicView(View):
 
 
 class StaffView(View):
-    authentication_classes = [BearerAuthentication, SessionAuthentication]
-    parser_classes: list[Any] = []  # so that the CSRF check leaves the body unread
+    authentication_classes = [BearerAuthentication, CookieAuthentication]
     limit = limits.STAFF
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:

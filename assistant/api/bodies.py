@@ -37,7 +37,9 @@ def _serializer(shape: type[Serializer]) -> Serializer:
 
 
 def json_response(data: Any, status: int = 200) -> HttpResponse:
-    response = HttpResponse(orjson.dumps(data, default=str), "application/json", status)
+    response = HttpResponse(
+        orjson.dumps(data, str, orjson.OPT_NON_STR_KEYS), "application/json", status
+    )
     response["Cache-Control"] = "no-store"
     return response
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.types import OpenApiTypes
 from pydantic import RootModel
 
@@ -48,3 +49,7 @@ ANSWER = {200: ChatResponse}
 THREAD = {200: ThreadResponse}
 SEARCH = {200: SearchResponse}
 EVENTS = {(200, "text/event-stream"): OpenApiTypes.STR}
+
+
+class CookieScheme(SessionScheme):
+    target_class = "assistant.api.authentication.CookieAuthentication"
