@@ -17,7 +17,6 @@ def strings() -> dict[str, str]:
         "copied": _("Copied"),
         "copy": _("Copy"),
         "degraded": _("Limited answer"),
-        "disclosure": _("This is an AI. It can make mistakes."),
         "email": _("Your e-mail address, for our reply"),
         "failed": _("Something went wrong. Please try again."),
         "handedOver": _("Our team has this conversation, and will reply here."),
@@ -35,7 +34,6 @@ def strings() -> dict[str, str]:
         "stopped": _("Stopped."),
         "thanks": _("Thank you."),
         "tooLong": _("Your message is too long. The limit is {limit} characters."),
-        "truncated": _("This answer was cut short."),
         "unhelpful": _("Not helpful"),
         "wait": _("Too many requests. Try again in {seconds} s."),
     }

@@ -1,11 +1,11 @@
 """The landing page, the staff chat, and signing in."""
 
 from django.contrib.auth import views as auth
-from django.contrib.auth.decorators import login_required
 from django.urls import path
 from django.views.generic import RedirectView, TemplateView
 from django.views.i18n import set_language
 
+from assistant.pages import views
 from assistant.pages.passwords import ResetView
 
 SAVED = "pages/password_saved.html"
@@ -14,7 +14,8 @@ urlpatterns = [
     path("", TemplateView.as_view(template_name="pages/landing.html"), name="landing"),
     path("favicon.ico", RedirectView.as_view(url="/static/site/favicon.svg")),
     path("language", set_language, name="set_language"),
-    path("me/ai", login_required(TemplateView.as_view(template_name="base.html")), name="chat"),
+    path("me/ai", views.chat, name="chat"),
+    path("me/ai/<uuid:id>", views.chat, name="chat"),
     path("login", auth.LoginView.as_view(template_name="pages/login.html"), name="login"),
     path("logout", auth.LogoutView.as_view(), name="logout"),
     path(

@@ -68,7 +68,7 @@ export class Chat extends EventTarget {
       if (error.status === 404) this.#moveTo(null);
       const message = running.signal.aborted ? this.strings.stopped : error.message;
       turn.interrupt(message, retry);
-      if (error.status === 409) await this.attempt(this.load(this.conversation));
+      if (request.approval) await this.#settle(turn, running, error.status === 409 ? "" : message);
       else if (!running.signal.aborted) this.announce(message);
     }
     if (this.#running !== running) return;
@@ -101,6 +101,14 @@ export class Chat extends EventTarget {
     throw new Error(this.strings.offline);
   }
 
+  /** Only the server knows whether an interrupted approval took effect, so ask it. */
+  async #settle(turn, running, message) {
+    const thread = await this.thread().catch(() => null);
+    if (!thread || this.#running !== running || !turn.node.isConnected) return;
+    this.show(thread);
+    this.notify(message);
+  }
+
   stop() {
     this.#running?.abort();
     this.emit("stop");
@@ -111,19 +119,27 @@ export class Chat extends EventTarget {
     this.stop();
     this.notify("");
     this.turns.replaceChildren();
+    this.recall(thread);
+  }
+
+  /** Puts a Thread's turns above any that are on screen. */
+  recall(thread) {
+    const newer = [...this.turns.children];
     this.#moveTo(thread.conversation);
     for (const answer of thread.turns) this.#restore(answer);
+    this.turns.append(...newer);
     this.handoff.show(thread.handoff, thread.reachable);
     this.follow(true);
   }
 
-  async load(id) {
-    this.show(await this.api.json(`conversations/${id}`));
+  /** Fetches the conversation's Thread. */
+  thread() {
+    return this.api.json(`conversations/${this.conversation}`);
   }
 
   /** Adds what people have replied since the conversation was drawn. */
   async catchUp() {
-    const thread = await this.api.json(`conversations/${this.conversation}`).catch(() => null);
+    const thread = await this.thread().catch(() => null);
     if (this.#running || thread?.conversation !== this.conversation) return;
     for (const answer of thread.turns) {
       if (answer.author && !this.#seen.has(answer.turn)) this.announce(this.#restore(answer));

@@ -7,6 +7,8 @@ import { showCited, sourceList } from "./sources.js";
 
 const COPY = "M9 9h12v12H9zM5 15H3V3h12v2";
 const RETRY = "M20 12a8 8 0 1 1-2.5-5.8L20 9m0-5v5h-5";
+// For host pages that enforce Trusted Types.
+const trusted = window.trustedTypes?.createPolicy("parloir", { createHTML: (html) => html });
 
 export class Turn {
   /** @param {import("./chat.js").Chat} chat @param {string} question */
@@ -32,14 +34,13 @@ export class Turn {
     const text = el("div.text", { dir: "auto" });
     const actions = el("div.actions");
     // The one place where markup is parsed: the server renders it, with raw HTML switched off.
-    text.innerHTML = answer.html;
+    text.innerHTML = trusted?.createHTML(answer.html) ?? answer.html;
     body.ariaBusy = false;
     body.replaceChildren(text);
     body.classList.toggle("person", Boolean(answer.author));
     if (answer.author) body.prepend(el("strong", {}, strings.person.replace("{name}", () => answer.author)));
     if (answer.degraded) body.prepend(el("p.notice", {}, strings.degraded));
     if (answer.stopped) body.append(el("p.muted", {}, strings.stopped));
-    if (answer.truncated) body.append(el("p.muted", {}, strings.truncated));
     if (answer.sources.length) body.append(sourceList(answer.sources, strings));
     body.append(actions);
     if (answer.reply) {

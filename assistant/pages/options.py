@@ -1,0 +1,27 @@
+"""What the chat's JavaScript is started with."""
+
+from typing import Any
+
+from django.conf import settings
+from django.utils import translation
+
+from assistant.api.questions import StaffQuestion, VisitorQuestion
+from assistant.pages import strings
+
+
+def staff() -> dict[str, Any]:
+    return _options(StaffQuestion(), speech_seconds=30) | {"strings": strings.staff_strings()}
+
+
+def visitor() -> dict[str, Any]:
+    return _options(VisitorQuestion(), speech_seconds=15) | {"strings": strings.strings()}
+
+
+def _options(question: VisitorQuestion, speech_seconds: int) -> dict[str, Any]:
+    fields: Any = question.fields
+    voice = {"seconds": speech_seconds, "maxChars": fields["audio"].fields["data"].max_length}
+    return {
+        "lang": translation.get_language(),
+        "maxLength": fields["message"].max_length,
+        "voice": None if settings.PARLOIR_MODE == "search" else voice,
+    }

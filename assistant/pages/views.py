@@ -1,0 +1,35 @@
+"""The staff chat. The page brings its conversation along, so opening it spends no API request."""
+
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+
+from assistant import conversations
+from assistant.pages import options
+
+PAGE_SIZE = 40
+
+
+@never_cache
+@login_required
+def chat(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
+    assert isinstance(request.user, User)
+    saved = conversations.owned(request.user)
+    conversation = get_object_or_404(saved, pk=id) if id else None
+    start = {
+        "base": "/api/v1/ai/",
+        "csrf": get_token(request),
+        "thread": conversations.thread(conversation) if conversation else None,
+    }
+    context = {
+        "conversation": conversation,
+        "page": Paginator(saved, PAGE_SIZE).get_page(request.GET.get("page")),
+        "options": options.staff() | start,
+    }
+    return render(request, "pages/chat.html", context)

@@ -1,0 +1,58 @@
+"""The widget's settings in admin, under the snippet to paste."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db import models
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
+
+from assistant.models.widget import BUILT_IN, Widget, WidgetTranslation
+from assistant.pages.address import site_url
+
+SHORT_TEXT: Any = {models.TextField: {"widget": forms.Textarea({"rows": 3, "cols": 60})}}
+
+
+class TranslationInline(admin.StackedInline):
+    model = WidgetTranslation
+    fields = ["language", *BUILT_IN]
+    formfield_overrides = SHORT_TEXT
+    extra = 0
+
+
+class WidgetForm(forms.ModelForm):
+    class Meta:
+        widgets = {"colour": forms.ColorInput}
+
+
+@admin.register(Widget)
+class WidgetAdmin(admin.ModelAdmin):
+    form = WidgetForm
+    formfield_overrides = SHORT_TEXT
+    inlines = [TranslationInline]
+
+    def get_fieldsets(self, request: HttpRequest, obj: Widget | None = None) -> Any:
+        context = {"site_url": site_url(request), "origins": settings.PARLOIR_WIDGET_ORIGINS}
+        snippet = render_to_string("widget/snippet.html", context)
+        hint = _("An empty field shows the built-in text, in the visitor's language.")
+        return [
+            (None, {"fields": ["colour", "privacy_url"], "description": snippet}),
+            (_("Wording"), {"fields": list(BUILT_IN), "description": hint}),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_or_change_permission(request):
+            raise PermissionDenied
+        widget, _created = Widget.objects.get_or_create(pk=1)
+        return redirect("admin:assistant_widget_change", widget.pk)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Widget | None = None) -> bool:
+        return False

@@ -1,0 +1,106 @@
+"""Serves the widget: its two scripts, and the settings that each of them reads."""
+
+import zlib
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from corsheaders.middleware import CorsMiddleware
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
+from django.utils import translation
+from django.utils.cache import patch_cache_control, patch_vary_headers
+from django.utils.translation import gettext as _
+from django.views.decorators.gzip import gzip_page
+from django.views.decorators.http import conditional_page, require_safe
+
+from assistant.models import Widget
+from assistant.pages import options
+from assistant.widget.bundle import bundle
+from prompts import languages
+
+View = Callable[[HttpRequest], HttpResponse]
+YEAR = 365 * 24 * 3600
+
+
+def _cacheable(view: View) -> View:
+    return require_safe(gzip_page(conditional_page(view)))
+
+
+@_cacheable
+def launcher_script(request: HttpRequest) -> HttpResponse:
+    """Its address never changes, so browsers must come back for upgrades."""
+    return _script("widget/launcher.js", max_age=300)
+
+
+@_cacheable
+def panel_script(request: HttpRequest) -> HttpResponse:
+    # A page loaded before an upgrade still gets a chat, which is not kept under the old address.
+    if request.GET.get("v") != _version():
+        return _script("widget/panel.js", no_cache=True)
+    return _script("widget/panel.js", max_age=YEAR, immutable=True)
+
+
+def _settings(describe: Callable[[Widget], dict[str, Any]]) -> View:
+    @_cacheable
+    @wraps(describe)
+    def view(request: HttpRequest) -> HttpResponse:
+        if refusal := _refuse_origin(request):
+            return refusal
+        code = languages.normalise(request.GET.get("lang", ""))
+        with translation.override(languages.locale(code) if code else translation.get_language()):
+            lang = translation.get_language()
+            direction = "rtl" if translation.get_language_bidi() else "ltr"
+            data = describe(Widget.current(lang)) | {"lang": lang, "dir": direction}
+        response = JsonResponse(data, json_dumps_params={"ensure_ascii": False})
+        response["Content-Language"] = lang
+        patch_vary_headers(response, ["Origin"])
+        # On our own landing page, an admin sees a change at once.
+        patch_cache_control(response, max_age=60 if "Origin" in request.headers else 0)
+        return response
+
+    return view
+
+
+@_settings
+def launcher_settings(widget: Widget) -> dict[str, Any]:
+    return {
+        "title": widget.title,
+        "colour": widget.colour,
+        "ink": widget.ink,
+        "offline": _("No connection. Check your network and try again."),
+        "script": f"{reverse('widget-panel')}?v={_version()}",
+    }
+
+
+@_settings
+def panel_settings(widget: Widget) -> dict[str, Any]:
+    return options.visitor() | {
+        "title": widget.title,
+        "greeting": widget.greeting,
+        "suggestions": [line.strip() for line in widget.suggestions.splitlines() if line.strip()],
+        "disclosure": widget.disclosure,
+        "privacyUrl": widget.privacy_url,
+    }
+
+
+def _refuse_origin(request: HttpRequest) -> HttpResponse | None:
+    """Any page may read this refusal: to a script, a CORS failure looks like being offline."""
+    origin = request.headers.get("Origin")
+    allowed = CorsMiddleware(lambda request: HttpResponse())(request)
+    if not origin or "Access-Control-Allow-Origin" in allowed:
+        return None
+    detail = f"{origin} may not show the widget. Add it to PARLOIR_WIDGET_ORIGINS on the server."
+    headers = {"Access-Control-Allow-Origin": "*", "Cache-Control": "no-store"}
+    return JsonResponse({"detail": detail}, status=403, headers=headers)
+
+
+def _script(entry: str, **caching: int) -> HttpResponse:
+    response = HttpResponse(bundle(entry), content_type="text/javascript; charset=utf-8")
+    response["Cross-Origin-Resource-Policy"] = "cross-origin"
+    patch_cache_control(response, public=True, **caching)
+    return response
+
+
+def _version() -> str:
+    return f"{zlib.crc32(bundle('widget/panel.js').encode()):x}"

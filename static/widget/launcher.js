@@ -1,0 +1,81 @@
+// /widget.js: the floating button. The chat itself is fetched when it is first opened.
+
+import { el, icon } from "../chat/dom.js";
+import launcherStyles from "./launcher.css" with { type: "css" };
+
+const BUBBLE = "M4 21V11a8 8 0 0 1 16 0v6H8zM9 10v2m3-4v6m3-4v2";
+const script = document.currentScript;
+const { origin } = new URL(script.src);
+
+/** The widget's settings, in the page's language. @param {"launcher" | "panel"} part */
+async function settings(part) {
+  const lang = script.dataset.lang || document.documentElement.lang;
+  const url = `${origin}/public/widget/${part}?lang=${encodeURIComponent(lang)}`;
+  const response = await fetch(url, { credentials: "omit" }).catch(() => {
+    throw new Error(`cannot reach ${origin}: offline, or not in this page's connect-src.`);
+  });
+  if (response.status === 403) throw new Error((await response.json()).detail);
+  if (!response.ok) throw new Error(`${origin} answered ${response.status}.`);
+  return response.json();
+}
+
+const report = (error) => console.error(`Parloir: ${error.message}`);
+
+class Widget extends HTMLElement {
+  #attempts = 0;
+
+  connectedCallback() {
+    this.ready ??= this.#draw().catch(report);
+  }
+
+  /** Opens the chat. Pages may call it from a button of their own. */
+  async open(resuming) {
+    await this.ready;
+    if (!this.button) return;
+    this.button.ariaBusy = true;
+    this.problem.textContent = "";
+    try {
+      (await (this.panel ??= this.#load())).open(resuming === true);
+    } catch (error) {
+      this.panel = null;
+      this.problem.textContent = this.options.offline;
+      report(error);
+    }
+    this.button.ariaBusy = false;
+  }
+
+  async #draw() {
+    const { title, colour, ink, lang, dir } = (this.options = await settings("launcher"));
+    const attributes = { "aria-label": title, "aria-haspopup": "dialog", onclick: () => this.open() };
+    this.button = el("button.launcher", attributes, icon(BUBBLE));
+    this.problem = el("p.problem", { role: "status" });
+    // A popover is in the top layer, where the page's transforms and z-indexes cannot reach it.
+    this.frame = el("aside.parloir", { popover: "manual", "aria-label": title, lang, dir }, this.button, this.problem);
+    this.frame.style.setProperty("--accent", colour);
+    this.frame.style.setProperty("--on-accent", ink);
+    this.attachShadow({ mode: "open" }).append(this.frame);
+    this.shadowRoot.adoptedStyleSheets = [launcherStyles];
+    this.frame.showPopover?.();
+    try {
+      if (sessionStorage.getItem("parloir-open")) this.open(true);
+    } catch {
+      // Storage is blocked, so the chat starts closed on each page.
+    }
+  }
+
+  async #load() {
+    // Browsers remember a failed import by its address, so each attempt has its own.
+    const address = `${origin}${this.options.script}#${this.#attempts++}`;
+    const [{ Panel }, options] = await Promise.all([import(address), settings("panel")]);
+    return new Panel(this, { ...options, base: `${origin}/public/ai/` });
+  }
+}
+
+function start() {
+  if (customElements.get("parloir-widget")) return;
+  customElements.define("parloir-widget", Widget);
+  if (!document.querySelector("parloir-widget")) document.body.append(new Widget());
+}
+
+if (document.body) start();
+else addEventListener("DOMContentLoaded", start);

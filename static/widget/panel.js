@@ -1,0 +1,111 @@
+// The widget's window: a visitor's chat that follows them from page to page.
+
+import { Chat } from "../chat/chat.js";
+import { el, iconButton } from "../chat/dom.js";
+import { attachVoice } from "../voice/talk.js";
+import baseStyles from "../chat/base.css" with { type: "css" };
+import chatStyles from "../chat/chat.css" with { type: "css" };
+import voiceStyles from "../voice/talk.css" with { type: "css" };
+import panelStyles from "./panel.css" with { type: "css" };
+
+const phone = matchMedia("(max-width: 520px), (max-height: 480px)");
+
+/** Reads a stored value, or writes it (null removes it). A browser may block storage. */
+function stored(storage, key, value) {
+  try {
+    if (value === undefined) return window[storage].getItem(key);
+    if (value) window[storage].setItem(key, value);
+    else window[storage].removeItem(key);
+  } catch {
+    return null;
+  }
+}
+
+export class Panel {
+  /** @param {HTMLElement} widget The launcher's element. @param {object} options */
+  constructor(widget, options) {
+    const { strings, title, greeting, suggestions, disclosure, privacyUrl, voice } = options;
+    const suggest = (message) =>
+      el("button", { dir: "auto", onclick: () => chat.ask({ message }) }, message);
+    const welcome = el("div.welcome", {}, el("p", { dir: "auto" }, greeting), el("div.suggestions", {}, ...suggestions.map(suggest)));
+    const chat = (this.chat = new Chat(options, welcome));
+    if (voice) attachVoice(chat, voice);
+    chat.addEventListener("conversation", ({ detail }) => stored("localStorage", "parloir-conversation", detail.id));
+
+    const privacy = privacyUrl && el("a", { href: privacyUrl, target: "_blank", rel: "noopener" }, strings.privacy);
+    chat.footer.prepend(el("span", {}, el("bdi", {}, disclosure), " ", privacy));
+    const restart = () => {
+      chat.show();
+      chat.focus();
+    };
+    const head = el(
+      "div.head.row",
+      {},
+      el("h2", {}, el("bdi", {}, title)),
+      iconButton(strings.new, "M11 4H4v16h16v-7M9 15l1-4 8-8 3 3-8 8z", restart),
+      iconButton(strings.close, "M6 6l12 12M18 6L6 18", () => this.dialog.close()),
+    );
+    this.dialog = el("dialog.panel", { "aria-label": title, lang: options.lang, dir: options.dir }, head, chat.node);
+    this.button = widget.button;
+    this.#listen();
+    const root = widget.shadowRoot;
+    root.adoptedStyleSheets = [baseStyles, chatStyles, voiceStyles, ...root.adoptedStyleSheets, panelStyles];
+    widget.frame.append(this.dialog);
+  }
+
+  /** @param {boolean} resuming It was open on the previous page, and must not take the focus. */
+  open(resuming) {
+    const { chat, dialog, button } = this;
+    if (resuming && phone.matches) return;
+    if (!dialog.open) {
+      const focused = document.activeElement;
+      this.opener = resuming || focused.matches("body, parloir-widget") ? button : focused;
+      if (phone.matches) dialog.showModal();
+      else dialog.open = true;
+      button.ariaExpanded = true;
+      stored("sessionStorage", "parloir-open", "yes");
+      this.#resume();
+    }
+    if (!resuming) chat.focus();
+  }
+
+  async #resume() {
+    const { chat } = this;
+    const id = stored("localStorage", "parloir-conversation");
+    if (chat.conversation) return chat.catchUp();
+    if (!id || chat.turns.firstChild) return;
+    // Set at once, so that a question typed while the thread loads continues it.
+    chat.conversation = id;
+    try {
+      const thread = await chat.thread();
+      if (chat.conversation === id) chat.recall(thread);
+    } catch (error) {
+      if (error.status === 404) chat.show();
+      else chat.notify(error.message);
+    }
+  }
+
+  #listen() {
+    const { dialog } = this;
+    dialog.onclose = () => {
+      this.chat.emit("stop");
+      stored("sessionStorage", "parloir-open", null);
+      this.button.ariaExpanded = false;
+      this.opener.focus();
+    };
+    // Typing here must not set off the page's keyboard shortcuts.
+    dialog.onkeypress = dialog.onkeyup = (event) => event.stopPropagation();
+    dialog.onkeydown = (event) => {
+      event.stopPropagation();
+      if (event.key === "Escape" && !event.defaultPrevented && !event.isComposing) dialog.close();
+    };
+    const fit = () => {
+      dialog.style.setProperty("--top", `${visualViewport.offsetTop}px`);
+      dialog.style.setProperty("--height", `${visualViewport.height}px`);
+      this.chat.follow();
+    };
+    visualViewport.addEventListener("resize", fit);
+    visualViewport.addEventListener("scroll", fit);
+    fit();
+  }
+}
