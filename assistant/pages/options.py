@@ -19,7 +19,7 @@ def visitor() -> dict[str, Any]:
 
 def _options(question: VisitorQuestion, speech_seconds: int) -> dict[str, Any]:
     fields: Any = question.fields
-    voice = {"seconds": speech_seconds, "maxChars": fields["audio"].fields["data"].max_length}
+    voice = {"seconds": speech_seconds, "maxChars": fields["audio"].max_length}
     return {
         "lang": translation.get_language(),
         "maxLength": fields["message"].max_length,
