@@ -1,1 +1,3 @@
 """Registers each feature's admin pages."""
+
+import assistant.widget.admin  # noqa: F401
