@@ -22,7 +22,6 @@ HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": 7}
 PARAGRAPHS = {"p", "pre", "blockquote", "ul", "ol", "dl", "section", "article", "table", "figure"}
 LINES = {"br", "div", "li", "dt", "dd", "tr", "td", "th", "caption", "address", "hr", *HEADINGS}
 SPACES = re.compile(r"[ \t\n]+")
-BREAKS = re.compile(r"(?<! )(?: *\n)+ *")
 PARAGRAPH = "\u2029"
 MAX_SPAN = 100
 
@@ -62,8 +61,8 @@ def _walk(root: LexborNode, *, structure: bool) -> Iterator[str | Block]:
             yield node
         elif node.is_text_node:
             yield SPACES.sub(" ", node.text_content or "")
-        elif node.tag == "pre":
-            yield f"{PARAGRAPH}{node.text()}{PARAGRAPH}"
+        elif structure and node.tag == "pre":
+            yield Prose(node.text())
         elif structure and node.tag in HEADINGS:
             yield Heading(one_line(node.text()), HEADINGS[node.tag])
         elif structure and node.tag == "table" and (table := _table(node)):
@@ -95,7 +94,10 @@ def _marks(node: LexborNode, numbers: dict[int, int]) -> tuple[str, str]:
 
 
 def _tidy(words: list[str]) -> str:
-    paragraphs = (BREAKS.sub("\n", text).strip() for text in "".join(words).split(PARAGRAPH))
+    paragraphs = (
+        "\n".join(filter(None, map(one_line, text.split("\n"))))
+        for text in "".join(words).split(PARAGRAPH)
+    )
     return "\n\n".join(filter(None, paragraphs))
 
 

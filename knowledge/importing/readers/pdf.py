@@ -2,10 +2,8 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
 import pypdfium2 as pdfium
@@ -14,20 +12,13 @@ from pypdfium2 import raw
 
 from knowledge.importing.blocks import Block, Content, Heading, Omission, Prose
 from knowledge.importing.limits import Refused
+from knowledge.importing.readers import pdf_lines
+from knowledge.importing.readers.pdf_lines import Line
 from knowledge.importing.text import one_line
 
 LARGER = 1.12
 STAMP = 40  # characters: a scanner's stamp or a page number is not a page's text
-LINE = re.compile(r"[^\r\n]*[^\s]")
-GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")  # such as the ligature ﬁ
 NUMBERING = re.compile(r"^[\d. ]+")
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    text: str
-    size: float
-    page: int
 
 
 def read(data: bytes) -> Content:
@@ -41,7 +32,7 @@ def read(data: bytes) -> Content:
     scans: list[int] = []
     with pdf:
         for number, page in enumerate(pdf, 1):
-            found = list(_lines(page.get_textpage(), number))
+            found = list(pdf_lines.lines(page.get_textpage(), number))
             lines += found
             if sum(len(line.text) for line in found) < STAMP and _is_picture(page):
                 scans.append(number)
@@ -49,22 +40,6 @@ def read(data: bytes) -> Content:
         if not lines or len(scans) == len(pdf):
             raise Refused(_("The PDF has no text: it looks scanned. Run it through OCR first."))
         return Content([*_blocks(lines, _bookmarks(pdf)), *(Omission(str(n)) for n in scans)])
-
-
-def _lines(page: pdfium.PdfTextPage, number: int) -> Iterator[Line]:
-    # Decoding that keeps one character for each of PDFium's keeps its indices valid.
-    for match in LINE.finditer(page.get_text_range(errors="replace")):
-        text = GLYPH_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]), match[0])
-        start = match.end() - len(match[0].lstrip())
-        # The smaller end, so that a dropped capital or a large bullet makes no heading.
-        size = min(_size(page, start), _size(page, match.end() - 1))
-        yield Line(one_line(text), size, number)
-
-
-def _size(page: pdfium.PdfTextPage, position: int) -> float:
-    index, matrix = raw.FPDFText_GetCharIndexFromTextIndex(page, position), raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(page, index, matrix)
-    return round(raw.FPDFText_GetFontSize(page, index) * math.hypot(matrix.c, matrix.d), 1)
 
 
 def _is_picture(page: pdfium.PdfPage) -> bool:

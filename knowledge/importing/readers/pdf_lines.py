@@ -1,0 +1,88 @@
+"""The lines of a PDF page, in reading order, each with the size of its type."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from pypdfium2 import PdfTextPage, raw
+
+from knowledge.importing.text import one_line
+
+GLYPH_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")  # such as the ligature ﬁ
+RTL = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # digits aside
+RTL_LETTER = re.compile(f"[{RTL}]")
+RTL_RUN = re.compile(f"[{RTL}]+(?: [{RTL}]+)*")
+LTR_RUN = re.compile(rf"[^\W{RTL}]+(?:(?:[-.,:/@'+]+|(?<!\d) | (?!\d))[^\W{RTL}]+)*")
+MIRRORED = str.maketrans("()[]«»", ")(][»«")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    size: float
+    page: int
+
+
+def lines(page: PdfTextPage, number: int) -> Iterator[Line]:
+    offset = 0
+    for text in page.get_text_range(errors="replace").split("\r\n"):
+        start, offset = offset, offset + _length(text) + 2
+        if not text.strip():
+            continue
+        first, last = (
+            raw.FPDFText_GetCharIndexFromTextIndex(page, position)
+            for position in (
+                offset - 2 - _length(text.lstrip()),
+                start + _length(text.rstrip()) - 1,
+            )
+        )
+        if RTL_LETTER.search(text):
+            text = _as_read(_as_drawn(page, first, last))
+        text = GLYPH_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
+        # The smaller end, so that a dropped capital or a large bullet makes no heading.
+        yield Line(one_line(text), min(_size(page, first), _size(page, last)), number)
+
+
+def _length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2  # as PDFium counts
+
+
+def _matrix(page: PdfTextPage, index: int) -> raw.FS_MATRIX:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(page, index, matrix)
+    return matrix
+
+
+def _size(page: PdfTextPage, index: int) -> float:
+    matrix = _matrix(page, index)
+    return round(raw.FPDFText_GetFontSize(page, index) * math.hypot(matrix.c, matrix.d), 1)
+
+
+def _as_drawn(page: PdfTextPage, first: int, last: int) -> str:
+    """A line from left to right.
+
+    PDFium's own order of Arabic letters depends on the program that made the file, and is often
+    backwards. Their places on the page are always right.
+    """
+    direction, box = _matrix(page, first), raw.FS_RECTF()
+
+    def place(index: int) -> float:
+        raw.FPDFText_GetLooseCharBox(page, index, box)
+        return (box.left + box.right) * direction.a + (box.top + box.bottom) * direction.b
+
+    letters = [(place(i), chr(raw.FPDFText_GetUnicode(page, i))) for i in range(first, last + 1)]
+    words = [
+        sorted(word, key=lambda letter: letter[0])  # the letters of a ligature share a place
+        for space, word in groupby(letters, lambda letter: letter[1].isspace())
+        if not space
+    ]
+    return " ".join("".join(letter for _, letter in word) for word in sorted(words))
+
+
+def _as_read(drawn: str) -> str:
+    if 2 * len(RTL_LETTER.findall(drawn)) < sum(map(str.isalpha, drawn)):
+        return RTL_RUN.sub(lambda run: run[0][::-1], drawn)
+    return LTR_RUN.sub(lambda run: run[0][::-1], drawn[::-1].translate(MIRRORED))
