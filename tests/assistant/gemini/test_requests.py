@@ -6,6 +6,7 @@ import json
 import httpx
 import pytest
 from google.auth.exceptions import RefreshError, TransportError
+from google.oauth2.credentials import Credentials as GoogleCredentials
 
 from assistant.gemini import (
     Call,
@@ -82,6 +83,12 @@ def test_a_malformed_address_names_its_setting(fields, setting):
 async def test_a_key_and_an_address_may_be_pasted_carelessly(connect, standin):
     gemini = connect({"api_key": f" {standin.key}\n", "base_url": f"{standin.url}/v1beta/"})
     assert (await streamed(gemini))[-1].finish == "stop"
+
+
+async def test_vertex_gets_the_token_of_googles_credentials(connect, standin):
+    gemini = connect({"vertex_project": "acme", "credentials": GoogleCredentials(standin.key)})
+    await streamed(gemini)
+    assert standin.paths[0].startswith("/v1beta1/projects/acme/locations/global/")
 
 
 async def test_a_crowd_of_calls_shares_one_token_refresh(vertex):
