@@ -16,8 +16,9 @@ from assistant.tools.security import ROLE
 OURS = f"schemaname = current_schema() AND starts_with(%s, '{PREFIX}')"
 POLICIES = f"SELECT policyname, quote_ident(tablename) FROM pg_policies WHERE {OURS % 'policyname'}"
 VIEWS = f"SELECT viewname FROM pg_views WHERE {OURS % 'viewname'}"
-GRANTED = f"""SELECT DISTINCT c.oid::regclass::text FROM pg_class c, aclexplode(c.relacl) a, pg_roles r
-WHERE a.grantee = r.oid AND r.rolname = {ROLE} AND c.relnamespace = quote_ident(current_schema())::regnamespace"""
+GRANTED = f"""SELECT DISTINCT c.oid::regclass::text FROM pg_class c, aclexplode(c.relacl) a
+WHERE pg_get_userbyid(a.grantee) = {ROLE}
+AND c.relnamespace = quote_ident(current_schema())::regnamespace"""
 
 
 def before_migrating(plan: Sequence[object] = (), **kwargs: Any) -> None:

@@ -57,7 +57,7 @@ def cancellable(request_id: int) -> LeaveRequest:
     request = LeaveRequest.objects.filter(pk=request_id).first()
     if request is None:
         raise ToolError("No such request among those of the user and their direct reports.")
-    if request.status not in DEBITED:
+    if not request.debited:
         raise ToolError(f"This request is already {Status(request.status).name.lower()}.")
     if request.start <= timezone.localdate():
         raise ToolError("This leave has started, so it can no longer be cancelled.")

@@ -100,3 +100,7 @@ class LeaveRequest(models.Model):
 
     def __str__(self) -> str:
         return f"{self.employee_id}: {self.start} – {self.end}"
+
+    @property
+    def debited(self) -> bool:
+        return self.status in DEBITED

@@ -1,0 +1,115 @@
+"""HR's pages: employees with their balances, and requests to approve or refuse."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import URLPattern, path
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from assistant.contrib.hr import invitations, leave
+from assistant.contrib.hr.models import Balance, Employee, Kind, LeaveRequest
+from assistant.contrib.hr.onboarding import views
+
+
+class BalanceInline(admin.TabularInline):
+    model = Balance
+    can_delete = False
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        # The form remembers what it showed, so that only a figure that HR edited is saved.
+        return super().formfield_for_dbfield(db_field, request, show_hidden_initial=True, **kwargs)
+
+
+@admin.register(Employee)
+class EmployeeAdmin(admin.ModelAdmin):
+    list_display = [
+        "id",
+        "name",
+        "service",
+        "manager",
+        "balance__conges_payes",
+        "balance__rtt",
+        "user",
+        "active",
+    ]
+    list_display_links = ["id", "name"]
+    list_filter = ["active", "service"]
+    list_select_related = ["manager", "user", "balance"]
+    search_fields = ["id", "name", "search_words", "user__email"]
+    autocomplete_fields = ["manager", "user"]
+    inlines = [BalanceInline]
+    actions = ["invite"]
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(views.onboard)
+        return [path("import/", view, name="hr_employee_import"), *super().get_urls()]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Employee | None = None) -> list[str]:
+        return ["id"] if obj else []
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        """Leave booked while the page was open must not be undone by saving the page."""
+        formset.save(commit=False)
+        edited = {
+            name: f.cleaned_data[name]
+            for f in formset
+            for name in f.changed_data
+            if name in Kind.values
+        }
+        Balance.objects.update_or_create(employee=form.instance, defaults=edited)
+
+    @admin.action(description=_("Invite to choose a password"), permissions=["change"])
+    def invite(self, request: HttpRequest, queryset: QuerySet[Employee]) -> None:
+        level = messages.ERROR if invitations.obstacle() else messages.SUCCESS
+        users = User.objects.filter(employee__in=queryset.filter(active=True))
+        self.message_user(request, invitations.invite(users), level)
+
+
+@admin.register(LeaveRequest)
+class LeaveRequestAdmin(admin.ModelAdmin):
+    """Requests change only through the rules in `leave`, which keep the balance right."""
+
+    list_display = readonly_fields = ["employee", "kind", "start", "end", "days", "status"]
+    list_filter = ["status", "kind", "employee__service"]
+    list_select_related = ["employee"]
+    search_fields = ["employee__id", "employee__name", "employee__search_words"]
+    date_hierarchy = "start"
+    actions = ["approve", "refuse"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        """The page has nothing to edit, and writing back a stale status could credit twice."""
+
+    def has_delete_permission(self, request: HttpRequest, obj: LeaveRequest | None = None) -> bool:
+        holds_days = obj and obj.debited and obj.end >= timezone.localdate()
+        return not holds_days and super().has_delete_permission(request, obj)
+
+    @admin.action(description=_("Approve"), permissions=["change"])
+    def approve(self, request: HttpRequest, queryset: QuerySet[LeaveRequest]) -> None:
+        self._decide(request, queryset, leave.approve, "Approved.")
+
+    @admin.action(description=_("Refuse"), permissions=["change"])
+    def refuse(self, request: HttpRequest, queryset: QuerySet[LeaveRequest]) -> None:
+        self._decide(request, queryset, leave.refuse, "Refused.")
+
+    def _decide(
+        self,
+        request: HttpRequest,
+        queryset: QuerySet[LeaveRequest],
+        decide: Callable[[LeaveRequest], bool],
+        entry: str,
+    ) -> None:
+        chosen = list(queryset)
+        decided = list(filter(decide, chosen))
+        for each in decided:
+            self.log_change(request, each, entry)
+        counts = {"changed": len(decided), "left": len(chosen) - len(decided)}
+        text = _("Requests changed: %(changed)d. Already settled: %(left)d.") % counts
+        self.message_user(request, text, messages.WARNING if counts["left"] else messages.SUCCESS)

@@ -1,0 +1,54 @@
+"""E-mail employees a link to choose their password."""
+
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.urls import reverse
+from django.utils import translation
+from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext as _
+from procrastinate import RetryStrategy
+from procrastinate.contrib.django import app
+
+
+def obstacle() -> str:
+    """Why no invitation can be sent, if that is so."""
+    missing = [name for name in ("EMAIL_URL", "PARLOIR_URL") if not getattr(settings, name)]
+    return _("No invitation can be sent until you set %s.") % ", ".join(missing) if missing else ""
+
+
+def awaits_one(user: User) -> bool:
+    return user.is_active and bool(user.email) and not user.has_usable_password()
+
+
+def invite(users: Iterable[User]) -> str:
+    """Queue an invitation for those who have no password yet, and say what was done."""
+    if reason := obstacle():
+        return reason
+    language = translation.get_language()
+    jobs = [{"user_id": user.pk, "language": language} for user in users if awaits_one(user)]
+    if jobs:
+        send.batch_defer(*jobs)
+    return _("Invitations on their way: %d.") % len(jobs)
+
+
+# One job each, so that a bad address holds up nobody else; behind other work, as they are many.
+@app.task(name="hr.invite", priority=-10, retry=RetryStrategy(max_attempts=6, exponential_wait=5))
+def send(user_id: int, language: str) -> None:
+    user = User.objects.filter(pk=user_id).first()
+    if user is None or not awaits_one(user):
+        return
+    key = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    with translation.override(language):
+        body = _(
+            "You have an account on Parloir, your organisation's assistant.\n\n"
+            "Your username is %(username)s. Choose your password here:\n%(link)s\n\n"
+            "If that link has expired, ask for another:\n%(reset)s\n"
+        ) % {
+            "username": user.username,
+            "link": settings.PARLOIR_URL + reverse("password_reset_confirm", args=key),
+            "reset": settings.PARLOIR_URL + reverse("password_reset"),
+        }
+        user.email_user(_("Your Parloir account"), body)

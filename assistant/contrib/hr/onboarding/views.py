@@ -1,0 +1,76 @@
+"""The admin page that takes a file, shows what it would change, and then applies it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core import signing
+from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from assistant.contrib.hr import invitations
+from assistant.contrib.hr.models import Employee
+from assistant.contrib.hr.onboarding import sheet
+from assistant.contrib.hr.onboarding.plan import Plan
+
+# An import can point an account at another address, so it takes the right to edit accounts.
+PERMISSIONS = [
+    *("hr.add_employee", "hr.change_employee", "hr.change_balance"),
+    *("auth.add_user", "auth.change_user"),
+]
+SALT = "hr import"
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label=_("CSV file"), widget=forms.FileInput({"accept": ".csv,.txt"}))
+    set_balances = forms.BooleanField(label=_("Replace existing balances"), required=False)
+    deactivate_missing = forms.BooleanField(
+        label=_("Deactivate employees who are not in the file"), required=False
+    )
+
+
+def onboard(request: HttpRequest) -> HttpResponse:
+    if not request.user.has_perms(PERMISSIONS):
+        raise PermissionDenied
+    confirmed = "upload" in request.POST
+    posted = request.method == "POST" and not confirmed
+    form = UploadForm(request.POST, request.FILES) if posted else UploadForm()
+    page: dict[str, Any] = {"form": form, "title": _("Import employees"), "opts": Employee._meta}
+    try:
+        if confirmed or form.is_valid():
+            upload = _carried(request) if confirmed else _uploaded(form)
+            with transaction.atomic():
+                plan = Plan(**upload)
+                if confirmed and plan.digest == request.POST.get("digest"):
+                    return _apply(request, plan)
+            if confirmed:
+                messages.warning(request, _("The data has changed since the preview. Check again."))
+            # The page carries the file, so that nothing waits on the server for a confirmation.
+            packed = signing.dumps(upload, salt=SALT, compress=True)
+            page |= {"plan": plan, "upload": packed, "obstacle": invitations.obstacle()}
+    except ValidationError as error:
+        page["faults"] = error.messages
+    return render(request, "admin/hr/import.html", admin.site.each_context(request) | page)
+
+
+def _uploaded(form: UploadForm) -> dict[str, Any]:
+    options = dict(form.cleaned_data)
+    return {"text": sheet.decode(options.pop("file"))} | options
+
+
+def _carried(request: HttpRequest) -> dict[str, Any]:
+    try:
+        return signing.loads(request.POST["upload"], salt=SALT)
+    except signing.BadSignature:
+        raise BadRequest("The previewed file was altered.") from None
+
+
+def _apply(request: HttpRequest, plan: Plan) -> HttpResponse:
+    plan.save()
+    messages.success(request, plan.summary)
+    if "invite" in request.POST:
+        messages.info(request, invitations.invite(plan.invitees))
+    return redirect("admin:hr_employee_changelist")
