@@ -74,7 +74,7 @@ class EmployeeAdmin(admin.ModelAdmin):
 class LeaveRequestAdmin(admin.ModelAdmin):
     """Requests change only through the rules in `leave`, which keep the balance right."""
 
-    list_display = readonly_fields = ["employee", "kind", "start", "end", "days", "status"]
+    list_display = readonly_fields = ("employee", "kind", "start", "end", "days", "status")
     list_filter = ["status", "kind", "employee__service"]
     list_select_related = ["employee"]
     search_fields = ["employee__id", "employee__name", "employee__search_words"]

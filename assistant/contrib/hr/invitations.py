@@ -28,10 +28,9 @@ def invite(users: Iterable[User]) -> str:
     if reason := obstacle():
         return reason
     language = translation.get_language()
-    jobs = [{"user_id": user.pk, "language": language} for user in users if awaits_one(user)]
-    if jobs:
-        send.batch_defer(*jobs)
-    return _("Invitations on their way: %d.") % len(jobs)
+    if ids := [user.pk for user in users if awaits_one(user)]:
+        send.batch_defer(*({"user_id": pk, "language": language} for pk in ids))
+    return _("Invitations on their way: %d.") % len(ids)
 
 
 # One job each, so that a bad address holds up nobody else; behind other work, as they are many.

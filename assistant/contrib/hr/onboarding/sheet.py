@@ -15,7 +15,8 @@ from assistant.contrib.hr.names import fold
 
 MAX_MEGABYTES = 2
 TITLE_ROWS = 30
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp1256", "gb18030"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+ENCODINGS = [*UNICODE, "cp1252", "cp1251", "cp1256", "gb18030"]
 HEADINGS = {
     "id": "employee id, employe id, matricule",
     "name": "full name, nom, nom complet, last name, surname",
@@ -75,7 +76,9 @@ def fault(line: int, text: object) -> str:
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    # Strict, or an unclosed quote would swallow the rest of the company.
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -98,7 +101,7 @@ def _table(top: int, headings: list[str], records: Iterator[tuple[int, list[str]
     last = max(place for place, column in enumerate(columns) if column)
     rows = {}
     for line, cells in records:
-        # An unclosed quote or a stray separator shows here, rather than as shifted values.
+        # A missing or stray separator shows here, rather than as shifted values.
         if len(cells) <= last or any(cells[len(columns) :]):
             raise ValidationError(fault(line, _("The cells do not line up with the header.")))
         if cells != headings:
