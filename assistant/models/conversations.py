@@ -28,6 +28,7 @@ class Conversation(models.Model):
     class Meta:
         indexes = [models.Index(fields=["user", "-updated_at"])]
         ordering = ["-updated_at"]
+        permissions = [("read_staff_questions", "Can read what staff asked")]
         verbose_name = _("conversation")
         verbose_name_plural = _("conversations")
 
