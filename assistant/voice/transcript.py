@@ -53,7 +53,9 @@ class Splitter:
         if self._heard is not None:
             # Never closed. Before a tool call it can only be the transcript; otherwise the
             # answer is somewhere in it, and showing too much beats showing nothing.
-            rest = self._take(CLOSE) if calls else "".join(self._heard).strip()
+            rest = "" if calls else spoken_words("".join(self._heard))
+            if not rest:
+                self._take(CLOSE)
         self.restart()
         return rest
 

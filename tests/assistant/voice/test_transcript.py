@@ -58,3 +58,4 @@ def test_retried_response_starts_clean():
 @pytest.mark.parametrize("written", ["", " ", "...", NO_SPEECH, f"[{NO_SPEECH}]", "No speech."])
 def test_silence_is_an_empty_transcript(written):
     assert run([f"{OPEN}{written}{CLOSE}I heard nothing."]) == ("", "I heard nothing.")
+    assert run([f"{OPEN}{written}"]) == ("", "")

@@ -1,0 +1,27 @@
+"""Text into sound, with recent sentences kept in memory."""
+
+import base64
+
+from cachetools import TTLCache
+from django.conf import settings
+
+from assistant import spend
+from assistant.question import Asker
+from assistant.service import gemini
+
+CACHE_BYTES = 32 * 2**20  # about eight minutes of speech
+_LARGEST_KEPT = CACHE_BYTES // 16  # so that one long text cannot push out every short one
+
+recent: TTLCache[tuple[str, str], str] = TTLCache(CACHE_BYTES, ttl=24 * 3600, getsizeof=len)
+
+
+async def speak(asker: Asker, text: str, voice: str | None = None) -> dict[str, str]:
+    """The text as a WAV file, in the API's form for audio."""
+    model, voice = settings.GEMINI_TTS_MODEL, voice or settings.GEMINI_TTS_VOICE
+    data = recent.get((voice, text))
+    if data is None:
+        async with spend.metered(asker, model, "tts") as meter:
+            data = base64.b64encode(await gemini().speak(model, text, voice, meter)).decode()
+        if len(data) <= _LARGEST_KEPT:
+            recent[voice, text] = data
+    return {"mime": "audio/wav", "data": data}

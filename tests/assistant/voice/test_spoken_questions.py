@@ -1,0 +1,82 @@
+"""A recording through the chat endpoints."""
+
+
+import pytest
+from django.core import serializers
+
+from assistant.models import Conversation, ToolCall, Turn
+from tests.assistant.voice.clips import CLIP, clip_in
+from tests.clients import PUBLIC_STREAM, STREAM, events, on_screen
+from tests.standin import calls, cut, say
+
+HEARD = "<transcript>When do you open?</transcript>"
+SEARCH = ("search_knowledge", {"query": "opening hours"})
+
+
+def texts(pairs, wanted):
+    return [data["text"] for name, data in pairs if name == wanted]
+
+
+def stored():
+    rows = [*Conversation.objects.all(), *Turn.objects.all(), *ToolCall.objects.all()]
+    return serializers.serialize("json", rows)
+
+
+@pytest.mark.parametrize("path", [STREAM, PUBLIC_STREAM])
+async def test_one_call_hears_searches_and_answers_in_signed_sentences(
+    staff, visitor, standin, handbook, path
+):
+    answer = [HEARD[:-5], HEARD[-5:] + "\nAt **nine** [1]", ". Come ", "early!"]
+    standin.script(calls(SEARCH, text=HEARD), say(answer))
+    pairs = events(await (staff if path == STREAM else visitor).post(path, json={"audio": CLIP}))
+    assert clip_in(standin.requests[0])
+    assert pairs[1] == ("transcript", {"text": "When do you open?"})
+    assert len(texts(pairs, "transcript")) == 1
+    assert on_screen(pairs) == "At **nine** [1]. Come early!"
+    assert texts(pairs, "sentence") == ["At nine.", "Come early!"]
+    assert [source["title"] for source in pairs[-1][1]["sources"]] == ["Opening hours"]
+    sentence = next(data for name, data in pairs if name == "sentence")
+    assert (await visitor.post("/public/ai/tts", json=sentence)).json()["mime"] == "audio/wav"
+
+
+async def test_retried_response_repeats_neither_the_transcript_nor_half_a_sentence(staff, standin):
+    standin.script(cut([HEARD, "We op"]), say([HEARD, "At nine."]))
+    pairs = events(await staff.post(STREAM, json={"audio": CLIP}))
+    assert texts(pairs, "transcript") == ["When do you open?"]
+    assert texts(pairs, "sentence") == [on_screen(pairs)] == ["At nine."]
+
+
+async def test_history_keeps_the_transcript_and_never_the_audio(ask, standin):
+    standin.script(say(f"{HEARD}At nine."), say("At ten."))
+    first = await ask(audio=CLIP)
+    assert (first["transcript"], first["reply"]) == ("When do you open?", "At nine.")
+    await ask("And on Sunday?", conversation=first["conversation"])
+    assert standin.requests[1]["contents"][0]["parts"] == [{"text": "When do you open?"}]
+    assert CLIP["data"] not in stored() + str(standin.requests[1])
+
+
+async def test_model_that_ignores_the_format_still_answers_and_the_thread_goes_on(ask, standin):
+    standin.script(say("At nine."), say("At ten."))
+    first = await ask(audio=CLIP)
+    second = await ask("And on Sunday?", conversation=first["conversation"])
+    assert (first["reply"], second["reply"]) == ("At nine.", "At ten.")
+
+
+async def test_silence_is_answered_in_our_own_words(ask, standin):
+    standin.script(say("<transcript>NO_SPEECH</transcript>Invented."))
+    answer = await ask(audio=CLIP)
+    assert answer["transcript"] == ""
+    assert answer["reply"]
+    assert "Invented" not in answer["reply"]
+
+
+async def test_approval_is_spoken_and_waits_without_the_audio(staff, ask, standin, sensitive):
+    standin.script(calls(sensitive, text=HEARD), say("Done."))
+    pairs = events(await staff.post(STREAM, json={"audio": CLIP}))
+    answer = pairs[-1][1]
+    assert texts(pairs, "sentence")[-1] == answer["approval"]["summary"]
+    assert CLIP["data"] not in stored()
+    decision = {"id": answer["approval"]["id"], "approve": True}
+    done = await ask(conversation=answer["conversation"], approval=decision)
+    assert done["reply"] == "Done."
+    assert "When do you open?" in str(standin.requests[1])
