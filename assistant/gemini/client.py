@@ -153,9 +153,8 @@ class Gemini:
         if model not in self._breakers:
             self._breakers[model] = Breaker(model, self._cooldown)
         payload = encode(body)
-        if (
-            self.service.vertex_project
-        ):  # The one audio format with no name that both backends take.
+        if self.service.vertex_project:
+            # The one audio format with no name that both backends take.
             payload = payload.replace(b'"mimeType":"audio/aac"', b'"mimeType":"audio/x-aac"')
         return Order(
             transport=self._transport,

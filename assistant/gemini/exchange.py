@@ -41,6 +41,8 @@ class Order:
 
 
 class Exchange:
+    """The request is sent at the first read, and closed on leaving the `async with` block."""
+
     def __init__(self, order: Order) -> None:
         order.breaker.admit(self)
         self.bill = Bill(order.meter, order.estimate)

@@ -22,7 +22,7 @@ def explain(status: int, error: Any, *, model_setting: str, vertex: bool) -> Gem
     if status == 200:
         status = code if isinstance(code := error.get("code"), int) else 500
     details = {
-        str(detail.get("@type")).rpartition(".")[2]: detail for detail in error.get("details", ())
+        str(detail.get("@type")).rpartition(".")[2]: detail for detail in error.get("details") or ()
     }
     reason = str(details.get("ErrorInfo", {}).get("reason") or error.get("status"))
     said = f"Gemini answered {status}" + (f" {reason}" if _CONSTANT.fullmatch(reason) else "")
