@@ -4,11 +4,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 from asgiref.sync import async_to_sync
 from django.db import connection
 
-from knowledge.embedding import Embedder, EmbeddingError, TextRefused, literal
+from knowledge.embedding import Embedder, EmbeddingError, TextRefused, literal, unit_vectors
 from knowledge.models import Fragment
 
 logger = logging.getLogger(__name__)
@@ -50,10 +49,10 @@ async def _ask(source: Embedder, batch: Sequence[Fragment], outcome: Outcome) ->
     titles = [fragment.title[:_LONGEST_TITLE] for fragment in batch]
     contents = [fragment.content[:_LONGEST_TEXT] for fragment in batch]
     try:
-        vectors = np.asarray(await source.passages(titles, contents))
+        vectors = unit_vectors(await source.passages(titles, contents))
     except EmbeddingError as error:
         try:
-            await source.passages([""], ["Hello"])
+            unit_vectors(await source.passages([""], ["Hello"]))
         except EmbeddingError as outage:
             outcome.outage = outage
             return

@@ -9,7 +9,7 @@ import orjson
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from knowledge.models import DIMENSIONS
 
@@ -44,15 +44,32 @@ def embedder() -> Embedder | None:
     return _load(settings.PARLOIR_EMBEDDERS[name])
 
 
-def literal(vector: ArrayLike) -> str:
-    """A vector as PostgreSQL reads it.
+def model_name() -> str:
+    return source.model if (source := embedder()) else ""
 
-    Scaling and padding with zeros keep cosines. Whole numbers up to 2,048 are exact in half
-    precision, and much quicker to write and to read than fractions.
+
+def unit_vectors(rows: ArrayLike) -> NDArray[np.float32]:
+    """An embedder's answer at the size of the column. Padding with zeros keeps cosines."""
+    given = np.asarray(rows, np.float32)
+    if given.shape[1] > DIMENSIONS:
+        raise EmbeddingError(
+            f"The model {model_name()} gives {given.shape[1]} dimensions. "
+            f"Choose one with at most {DIMENSIONS}."
+        )
+    lengths = np.linalg.norm(given, axis=1, keepdims=True)
+    if not (np.isfinite(lengths) & (lengths > 0)).all():
+        raise TextRefused("The model gave an empty vector.")
+    padded = np.zeros((len(given), DIMENSIONS), np.float32)
+    padded[:, : given.shape[1]] = given / lengths
+    return padded
+
+
+def literal(vector: NDArray[np.float32]) -> str:
+    """A vector for PostgreSQL, scaled to whole numbers up to 2,048.
+
+    Those are exact in half precision, and much quicker to write and to read than fractions.
     """
-    values = np.asarray(vector, np.float32)
-    whole = np.zeros(DIMENSIONS, np.int32)
-    whole[: len(values)] = np.rint(values * (2048 / np.abs(values).max()))
+    whole = np.rint(vector * (2048 / np.abs(vector).max())).astype(np.int32)
     return orjson.dumps(whole, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 

@@ -8,6 +8,7 @@ from django.db.models import Count, F, Q
 
 from knowledge.batches import BATCH, embed_batch
 from knowledge.embedding import Embedder, embedder
+from knowledge.freshness import wait_for_servers
 from knowledge.models import Fragment, Version
 
 
@@ -60,12 +61,16 @@ def reindex() -> None:
 
 
 def embed_pending(progress: Callable[[int, int], None] | None = None) -> Report:
-    """Embed what is pending, calling `progress(done, total)` after each batch."""
+    """Embed what is pending, calling `progress(done, total)` after each batch.
+
+    When this returns, running servers find everything.
+    """
     total, embedded = status().pending, 0
     for count in run_batches(wait=True):
         embedded += count
         if progress:
             progress(embedded, max(embedded, total))
+    wait_for_servers()
     return Report(**vars(status()), embedded=embedded)
 
 

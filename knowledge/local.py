@@ -10,7 +10,6 @@ from django.conf import settings
 from numpy.typing import ArrayLike
 
 from knowledge.embedding import EmbeddingError
-from knowledge.models import DIMENSIONS
 
 # The model uses every core by itself, and its tokenizer cannot be shared between threads.
 _thread = ThreadPoolExecutor(1, "embedding")
@@ -38,11 +37,6 @@ def _load(name: str) -> Any:
     except ImportError as error:
         raise EmbeddingError("PARLOIR_EMBEDDER=local needs the parloir[local] extra.") from error
     try:
-        model = SentenceTransformer(name)
+        return SentenceTransformer(name).float()  # Half precision is slow on most processors.
     except (OSError, ValueError) as error:
         raise EmbeddingError(f"PARLOIR_LOCAL_MODEL could not be loaded: {error}") from error
-    if (size := len(model.encode("size"))) > DIMENSIONS:
-        raise EmbeddingError(
-            f"PARLOIR_LOCAL_MODEL gives {size} dimensions. Choose one with at most {DIMENSIONS}."
-        )
-    return model

@@ -1,14 +1,27 @@
-"""Hybrid search."""
+"""Hybrid search: `embed_query` on the event loop, then `search` on a database thread."""
 
 import asyncio
+import logging
+import time
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
-from knowledge.embedding import EmbeddingError, embedder, literal
-from knowledge.keywords import Keywords, Segment
-from knowledge.models import Audience, Fragment
+from knowledge import candidates, freshness, ranking
+from knowledge.embedding import EmbeddingError, embedder, literal, unit_vectors
+from knowledge.index import Index
+
+logger = logging.getLogger(__name__)
+
+# The question's vector, then its context's when it has one.
+Vectors = NDArray[np.float32]
+
+_LONGEST_QUERY, _LONGEST_CONTEXT = 2000, 500  # Characters.
+_DEADLINE = 1.0  # Seconds.
+_next_warning = 0.0
 
 
 @dataclass(frozen=True)
@@ -24,26 +37,79 @@ class Passage:
 class Results:
     passages: tuple[Passage, ...]
     mode: Literal["hybrid", "keyword"]
-    # False when a moment later could give better passages: do not cache what is built on these.
+    # False when asking again could find better: what is built on these must not be cached.
     settled: bool = True
 
 
-async def embed_query(query: str, context: str = "") -> str | None:
-    if (source := embedder()) is None:
+async def embed_query(query: str, context: str = "") -> Vectors | None:
+    """None when there is no embedder, or it fails or is slow: keywords then answer alone."""
+    global _next_warning
+    if (source := embedder()) is None or not query.strip():
         return None
     try:
-        async with asyncio.timeout(1):
-            return literal(np.asarray(await source.queries([query]))[0])
-    except (EmbeddingError, TimeoutError):
+        async with asyncio.timeout(_DEADLINE):
+            return unit_vectors(await source.queries(query_texts(query, context)))
+    except (EmbeddingError, TimeoutError) as error:
+        if time.monotonic() > _next_warning:
+            _next_warning = time.monotonic() + 60
+            why = str(error) or f"The embedder took over {_DEADLINE} s."
+            logger.warning("Searching by keywords alone: %s", why)
         return None
 
 
-def search(query: str, audience: str, vector: str | None = None, *, context: str = "") -> Results:
-    visible = Fragment.objects.filter(searchable=True)
-    rows = list(visible if audience == Audience.STAFF else visible.filter(audience=Audience.PUBLIC))
-    index = Keywords([Segment.of([r.id for r in rows], [f"{r.title} {r.content}" for r in rows])])
-    ranked = sorted(zip(index.scores(query), rows, strict=False), key=lambda pair: -pair[0])[:4]
-    found = (
-        Passage(r.id, r.title, r.content, r.url or None, float(s)) for s, r in ranked if s > 0.1
-    )
-    return Results(tuple(found), "keyword")
+def search(
+    query: str, audience: str, vector: Vectors | None = None, *, context: str = ""
+) -> Results:
+    """Up to four passages. Staff see both audiences; `context` is what was asked just before."""
+    index = freshness.current()
+    results, number = search_in(index, query, audience, vector, context)
+    if number != index.number and (newer := freshness.catch_up()) is not index:
+        results, number = search_in(newer, query, audience, vector, context)
+    return results
+
+
+def search_in(
+    index: Index, query: str, audience: str, vectors: Vectors | None, context: str = ""
+) -> tuple[Results, int]:
+    """The results, and the version of the knowledge that the database now has."""
+    corpus = index.corpora[audience]
+    keywords = corpus.keywords
+    matches = [keywords.match(text) for text in query_texts(query, context)]
+    ids = keywords.best(_combined([each.scores for each in matches], matches), candidates.COUNT)
+    if len(matches) > 1:
+        ids += keywords.best(matches[0].scores, ranking.TOP)
+    literals = [] if vectors is None else [literal(vector) for vector in vectors]
+    breadth = 40 if len(keywords.ids) <= freshness.SMALL else 100
+    number, found = candidates.fetch(audience, ids, literals, index.model, breadth)
+    found.sort()
+
+    scores, ids = [], [each.id for each in found]
+    for n, match in enumerate(matches):
+        lift = np.full(len(found), np.nan)
+        if vectors is not None and n < len(vectors):
+            cosines = np.array([each.cosines[n] for each in found], float)
+            lift = ranking.lifts(cosines, vectors[n], corpus)
+        scores.append(ranking.fuse(keywords.pick(match.scores, ids), lift))
+    final = _combined(scores, matches)
+    passages = tuple(_passage(found[n], final[n]) for n in ranking.choose(final, matches[0]))
+    hybrid = any(each.cosines and each.cosines[0] is not None for each in found)
+    settled = number == index.number and (vectors is not None or not index.model)
+    return Results(passages, "hybrid" if hybrid else "keyword", settled), number
+
+
+def _combined(scores, matches):
+    return ranking.in_context(*scores, matches[0]) if len(scores) > 1 else scores[0]
+
+
+def query_texts(query: str, context: str) -> list[str]:
+    context = context.strip()[-_LONGEST_CONTEXT:]
+    return [query.strip()[:_LONGEST_QUERY], *filter(None, [context])]
+
+
+def _passage(found: candidates.Candidate, score: float) -> Passage:
+    title = found.title
+    if found.page:
+        title = _("%(title)s, page %(page)s") % {"title": title, "page": found.page}
+    # SQL can write any address, and this one becomes a link.
+    url = found.url if (found.url or "").lower().startswith(("https://", "http://")) else None
+    return Passage(found.id, title, found.content, url, round(float(score), 4))

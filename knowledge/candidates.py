@@ -1,0 +1,58 @@
+"""A search's one visit to the database: the nearest vectors, and the truth about every candidate."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from django.db import connection
+
+from knowledge.models import Audience
+
+COUNT = 12  # From keywords, and from each vector.
+
+# Without a sort, the planner has only the vector index, even before statistics exist. An iterative
+# scan goes on past deleted rows and vectors of another model.
+_SETTINGS = """SET LOCAL enable_sort = off; SET LOCAL hnsw.ef_search = %(breadth)s;
+SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.max_scan_tuples = 4000;"""
+
+
+class Candidate(NamedTuple):
+    id: int
+    title: str
+    content: str
+    url: str | None
+    page: int | None
+    cosines: tuple[float | None, ...]  # One for each vector; None without one of the same model.
+
+
+def fetch(
+    audience: str, ids: Sequence[int], vectors: Sequence[str], model: str, breadth: int
+) -> tuple[int, list[Candidate]]:
+    """The version of the knowledge, and those candidates that the audience may see."""
+    values = {"ids": f"{{{','.join(map(str, ids))}}}", "model": model, "breadth": breadth}
+    values |= {f"vector{n}": vector for n, vector in enumerate(vectors)}
+    with connection.cursor() as cursor:
+        cursor.execute(_sql(audience == Audience.STAFF, len(vectors)), values)
+        rows = cursor.set_result(-1).fetchall()
+    found = [Candidate._make((*row[1:6], row[6:])) for row in rows if row[1] is not None]
+    return rows[0][0], found
+
+
+@cache
+def _sql(staff: bool, vectors: int) -> str:
+    visible = "searchable" if staff else "searchable AND audience = 'public'"
+    distances = [f"embedding <=> %(vector{n})s" for n in range(vectors)]
+    cosines = "".join(
+        f", CASE WHEN embedding_model = %(model)s THEN 1 - ({distance}) END"
+        for distance in distances
+    )
+    nearest = "".join(
+        f""" || ARRAY(SELECT id FROM ai_knowledge WHERE {visible} AND embedding_model = %(model)s
+                      ORDER BY {distance} LIMIT {COUNT})"""
+        for distance in distances
+    )
+    return f"""{_SETTINGS if vectors else ""}
+        SELECT number, fragment.id, title, left(content, 20000), coalesce(nullif(url, ''),
+            (SELECT url FROM knowledge_document WHERE id = document_id)), page {cosines}
+        FROM knowledge_version LEFT JOIN ai_knowledge AS fragment
+        ON {visible} AND fragment.id = ANY(%(ids)s::bigint[] {nearest})"""

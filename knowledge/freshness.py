@@ -1,0 +1,87 @@
+"""When this process's index is rebuilt: at once while it is small, in the background after that."""
+
+import logging
+import threading
+import time
+
+from django.db import DatabaseError, connection, transaction
+
+from knowledge.embedding import model_name
+from knowledge.index import Index
+from knowledge.models import Fragment, Version
+
+logger = logging.getLogger(__name__)
+
+SMALL = 3000  # Fragments that can be indexed while a question waits.
+_POLL_SECONDS = 0.5
+_LOCK = "hashtext('knowledge.freshness')"
+
+_index = Index()
+_updating = threading.Lock()
+_in_background = threading.Lock()
+
+
+def current() -> Index:
+    """The index as it is, which only the first call may have to wait for."""
+    if _index.number is None or _index.model != model_name():
+        _update()
+    return _index
+
+
+def catch_up() -> Index:
+    """Call this on seeing a version that the index does not have."""
+    if _in_background.locked():
+        return _index
+    if _is_small():
+        _update()
+    elif _in_background.acquire(blocking=False):
+        threading.Thread(target=_update_in_background, name="index", daemon=True).start()
+    return _index
+
+
+def watch() -> None:
+    """For servers: build the index now and follow changes, so that no question has to."""
+    threading.Thread(target=_watch, name="index-watch", daemon=True).start()
+
+
+def wait_for_servers() -> None:
+    """Return once running servers can find what was committed before this call."""
+    if _is_small():
+        return
+    for _ in range(2):  # An update that was already under way may have missed it.
+        time.sleep(1.5 * _POLL_SECONDS)
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
+
+
+def _is_small() -> bool:
+    return not Fragment.objects.filter(searchable=True)[SMALL:].exists()
+
+
+def _update() -> None:
+    global _index
+    with _updating, transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_advisory_xact_lock_shared({_LOCK})")
+        _index = _index.updated(model_name())
+
+
+def _update_in_background() -> None:
+    try:
+        _update()
+    except DatabaseError as error:
+        logger.warning("The search index could not be updated: %s", error)
+    finally:
+        _in_background.release()
+        connection.close()
+
+
+def _watch() -> None:
+    while True:
+        try:
+            if not Version.objects.filter(number=current().number or 0).exists():
+                catch_up()
+        except DatabaseError:
+            time.sleep(5)  # Requests report an outage, and try the update themselves.
+        finally:
+            connection.close()
+        time.sleep(_POLL_SECONDS)
