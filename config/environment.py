@@ -15,19 +15,25 @@ AS_ROOT = os.geteuid() == 0
 if Path(".env").is_file():
     environ.Env.read_env(".env", encoding="utf-8-sig")
 
-env = environ.Env()
-env.ENVIRON = {name: value for name, value in os.environ.items() if value.strip()}
+
+def text(name: str, default: str = "") -> str:
+    """A setting as it was written. An empty value means unset."""
+    return os.environ.get(name, "").strip() or default
+
 
 _default_home = "/var/lib/parloir" if AS_ROOT else platformdirs.user_data_dir("parloir")
-HOME = Path(env.str("PARLOIR_HOME", _default_home)).expanduser().resolve()
+HOME = Path(text("PARLOIR_HOME", _default_home)).expanduser().resolve()
 CACHE = Path("/var/cache/parloir") if AS_ROOT else platformdirs.user_cache_path("parloir")
 
 
-def kept_secret_key() -> str:
-    """Read the secret key from the data folder, generating it the first time."""
+def kept_secret_key(replacement: str = "") -> str:
+    """Read the data folder's secret key, generating it the first time, or replace it."""
     path = HOME / "secret_key"
-    with locked(HOME / "secret_key.lock"):
-        path.touch(mode=0o600)
-        if not path.read_text():
-            path.write_text(secrets.token_urlsafe(50))
-        return path.read_text().strip()
+    try:
+        with locked(HOME / "secret_key.lock"):
+            if replacement or not path.exists() or not path.read_text():
+                path.touch(mode=0o600)
+                path.write_text(replacement or secrets.token_urlsafe(50))
+            return path.read_text().strip()
+    except OSError as error:
+        raise SystemExit(f"PARLOIR_HOME must be a folder that you can write to: {error}") from None

@@ -6,11 +6,14 @@ import hashlib
 import os
 import pwd
 import shutil
+import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 from config.environment import AS_ROOT, CACHE, HOME
 from config.locks import locked
@@ -20,83 +23,146 @@ PREFIX = CACHE / f"postgresql-{MAJOR}"
 DATA = HOME / "postgres"
 # A socket's path is limited to about 100 bytes, so it cannot live in a data folder of any depth.
 SOCKETS = CACHE / "sockets" / hashlib.sha256(bytes(HOME)).hexdigest()[:12]
-DATABASE = {
-    "ENGINE": "django.db.backends.postgresql",
+DATABASE: dict[str, Any] = {
     "HOST": str(SOCKETS),
+    "PORT": 5432,
     "NAME": "postgres",
     "USER": "parloir",
 }
+OPTIONS = (
+    f"-c listen_addresses='' -c unix_socket_directories='{SOCKETS}' -c port=5432 -c jit=off"
+    # Its log must hold no statement or row: they quote people's messages.
+    " -c log_min_error_statement=panic -c log_error_verbosity=terse -c log_checkpoints=off"
+)
 
 
 @contextmanager
 def running() -> Iterator[None]:
     """Keep the server up for the length of the block."""
     with locked(HOME / "postgres.users", fcntl.LOCK_SH) as users:
-        with locked(HOME / "postgres.lock"):
-            _install()
-            _initialise()
-            _start()
+        start()
         try:
             yield
         finally:
             with locked(HOME / "postgres.lock"), suppress(BlockingIOError):
                 fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)  # refused while others use it
-                _run("pg_ctl", "stop", "--mode=fast", check=False)
+                if listening():
+                    _run(DATA, "pg_ctl", "stop", "--mode=fast")
 
 
-def _install() -> None:
-    done = PREFIX / ".installed"
-    with locked(CACHE / "install.lock"):
-        if done.exists():
+def listening() -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(SOCKETS / ".s.PGSQL.5432")) == 0
+
+
+def start() -> None:
+    with locked(HOME / "postgres.lock"):
+        if listening():
             return
-        import rattler
-
-        async def fetch() -> None:
-            records = await rattler.solve(
-                ["conda-forge"],
-                [f"postgresql {MAJOR}.*", "pgvector >=0.8"],
-                virtual_packages=rattler.VirtualPackage.detect(),
+        if not DATA.exists():
+            _initialise()
+        _make_private(SOCKETS)
+        with _sole_server() as alive:
+            # After a crash, these can name a zombie or a recycled pid, and PostgreSQL would wait.
+            (DATA / "postmaster.pid").unlink(missing_ok=True)
+            (SOCKETS / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
+            _run(
+                DATA,
+                "pg_ctl",
+                "start",
+                "--log=server.log",
+                "-o",
+                OPTIONS,
+                pass_fds=[alive.fileno()],
             )
-            await rattler.install(records, PREFIX, cache_dir=CACHE / "conda", show_progress=False)
 
-        print(f"Installing PostgreSQL {MAJOR} with pgvector in {PREFIX}…", file=sys.stderr)
-        asyncio.run(fetch())
-        done.touch()
+
+def program(name: str) -> Path:
+    """The path of one of PostgreSQL's programs, which are downloaded the first time."""
+    with _public_files(), locked(CACHE / "install.lock"):
+        if not (PREFIX / ".installed").exists():
+            print(f"Installing PostgreSQL {MAJOR} with pgvector in {PREFIX}…", file=sys.stderr)
+            try:
+                asyncio.run(_download())
+            except Exception as error:  # rattler's errors have no common base
+                raise SystemExit(
+                    f"Could not install PostgreSQL from conda-forge: {error}\n"
+                    "Check the network, or set DATABASE_URL to use a server of your own."
+                ) from None
+            (PREFIX / ".installed").touch()
+    return PREFIX / "bin" / name
+
+
+async def _download() -> None:
+    import rattler
+
+    records = await rattler.solve(
+        ["conda-forge"],
+        [f"postgresql {MAJOR}.*", "pgvector >=0.8"],
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, PREFIX, cache_dir=CACHE / "conda", show_progress=False)
 
 
 def _initialise() -> None:
-    for folder in (DATA, SOCKETS):
+    draft = DATA.with_suffix(".new")  # so that an interrupted start leaves no half of a database
+    shutil.rmtree(draft, ignore_errors=True)
+    _make_private(draft)
+    locale = ["--encoding=UTF8", "--locale-provider=builtin", "--locale=C.UTF-8"]
+    _run(draft, "initdb", "--username=parloir", "--auth=trust", *locale)
+    draft.rename(DATA)
+
+
+@contextmanager
+def _sole_server() -> Iterator[TextIO]:
+    """A lock for the server's processes to inherit. It is free only when none of them is alive."""
+    with (HOME / "postgres.alive").open("a") as file:
+        for _ in range(300):
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.1)
+        else:
+            raise SystemExit(f"{DATA} is in use by a PostgreSQL that cannot be reached from here.")
+        yield file
+
+
+@contextmanager
+def _public_files() -> Iterator[None]:
+    """Whatever root's umask, the unprivileged user must be able to read what is made here."""
+    previous = os.umask(0o022)
+    try:
+        yield
+    finally:
+        os.umask(previous)
+
+
+def _make_private(folder: Path) -> None:
+    with _public_files():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if AS_ROOT:
-            shutil.chown(folder, "nobody")
     if AS_ROOT:
-        HOME.chmod(HOME.stat().st_mode | 0o011)
-    if not (DATA / "PG_VERSION").exists():
-        locale = ["--encoding=UTF8", "--locale-provider=builtin", "--locale=C.UTF-8"]
-        _run("initdb", "--username=parloir", "--auth=trust", *locale)
+        shutil.chown(folder, "nobody")
 
 
-def _start() -> None:
-    if _run("pg_ctl", "status", check=False) != 0:
-        options = f"-c listen_addresses='' -c unix_socket_directories='{SOCKETS}'"
-        _run("pg_ctl", "start", "--wait", f"--log={DATA / 'server.log'}", "-o", options)
-
-
-def _run(program: str, *args: str, check: bool = True) -> int:
-    identity: dict[str, Any] = {}
+def _run(folder: Path, name: str, *args: str, **options: Any) -> None:
+    data = folder
     if AS_ROOT:  # PostgreSQL refuses to run as root
         nobody = pwd.getpwnam("nobody")
-        identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        if sys.platform == "linux":  # entered as root, it is reachable under any closed parent
+            data = Path("/proc/self/cwd")
     result = subprocess.run(
-        [PREFIX / "bin" / program, *args],
-        env={"PGDATA": str(DATA), "PATH": os.defpath},
-        cwd="/",
+        [program(name), *args],
+        env={"PGDATA": str(data), "PATH": os.defpath, "PGCTLTIMEOUT": "300"},
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=330,
         start_new_session=True,  # Ctrl-C is for us: we stop the server after its clients
-        **identity,
+        **options,
     )
-    if check and result.returncode:
-        raise SystemExit(f"PostgreSQL's {program} failed in {DATA}:\n{result.stderr}")
-    return result.returncode
+    if result.returncode:
+        log = folder / "server.log"
+        ending = log.read_text(errors="replace").splitlines()[-5:] if log.exists() else []
+        raise SystemExit("\n".join([f"{name} failed in {folder}:", result.stderr.strip(), *ending]))

@@ -1,11 +1,13 @@
 """Django's settings, and ours. `docs/settings.md` describes those read from the environment."""
 
+from datetime import timedelta
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-from config import postgres
-from config.environment import env, kept_secret_key
+from environ import Env
+
+from config import postgres, values
+from config.environment import kept_secret_key, text
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates and static files inside this package; a checkout, beside it.
@@ -13,65 +15,67 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 # Gemini
 
-GEMINI_API_KEY = env.str("GEMINI_API_KEY", "").strip()
-GEMINI_VERTEX_PROJECT = env.str("GEMINI_VERTEX_PROJECT", "")
-GEMINI_VERTEX_LOCATION = env.str("GEMINI_VERTEX_LOCATION", "global")
-GEMINI_BASE_URL = env.str("GEMINI_BASE_URL", "")
-GEMINI_MODEL = env.str("GEMINI_MODEL", "gemini-3.8-flash")
-GEMINI_TTS_MODEL = env.str("GEMINI_TTS_MODEL", "gemini-3.8-flash-tts")
-GEMINI_TTS_VOICE = env.str("GEMINI_TTS_VOICE", "Kore")
-GEMINI_EMBED_MODEL = env.str("GEMINI_EMBED_MODEL", "gemini-embedding-2")
+GEMINI_API_KEY = text("GEMINI_API_KEY")
+GEMINI_VERTEX_PROJECT = text("GEMINI_VERTEX_PROJECT")
+GEMINI_VERTEX_LOCATION = text("GEMINI_VERTEX_LOCATION", "global")
+GEMINI_BASE_URL = values.url("GEMINI_BASE_URL", "https", "http")
+GEMINI_MODEL = text("GEMINI_MODEL", "gemini-3.8-flash")
+GEMINI_TTS_MODEL = text("GEMINI_TTS_MODEL", "gemini-3.8-flash-tts")
+GEMINI_TTS_VOICE = text("GEMINI_TTS_VOICE", "Kore")
+GEMINI_EMBED_MODEL = text("GEMINI_EMBED_MODEL", "gemini-embedding-2")
 
 # The assistant
 
-PARLOIR_MODE = env.str("PARLOIR_MODE", "gemini")
-PARLOIR_EMBEDDER = env.str("PARLOIR_EMBEDDER", "gemini" if PARLOIR_MODE == "gemini" else "none")
+PARLOIR_MODE = values.choice("PARLOIR_MODE", "gemini", "gemini", "search")
+PARLOIR_EMBEDDER = values.choice(
+    "PARLOIR_EMBEDDER", "gemini" if PARLOIR_MODE == "gemini" else "none", "gemini", "local", "none"
+)
 PARLOIR_EMBEDDERS = {
     "gemini": "assistant.embedder.GeminiEmbedder",
     "local": "knowledge.local.LocalEmbedder",
 }
-PARLOIR_LOCAL_MODEL = env.str(
-    "PARLOIR_LOCAL_MODEL", "ibm-granite/granite-embedding-107m-multilingual"
-)
-PARLOIR_TOOL_APPS = [
-    app.strip() for app in env.list("PARLOIR_TOOL_APPS", default=["assistant.contrib.hr"])
-]
-PARLOIR_HOLIDAYS = env.str("PARLOIR_HOLIDAYS", "FR")
-PARLOIR_MODEL_CALLS_STAFF = env.int("PARLOIR_MODEL_CALLS_STAFF", 6)
-PARLOIR_MODEL_CALLS_PUBLIC = env.int("PARLOIR_MODEL_CALLS_PUBLIC", 4)
-PARLOIR_APPROVAL_MINUTES = env.int("PARLOIR_APPROVAL_MINUTES", 60)
-PARLOIR_RETENTION_DAYS_STAFF = env.int("PARLOIR_RETENTION_DAYS_STAFF", 0)
-PARLOIR_RETENTION_DAYS_PUBLIC = env.int("PARLOIR_RETENTION_DAYS_PUBLIC", 30)
-PARLOIR_HANDOFF_EMAILS = env.list("PARLOIR_HANDOFF_EMAILS", default=[])
+PARLOIR_LOCAL_MODEL = text("PARLOIR_LOCAL_MODEL", "ibm-granite/granite-embedding-107m-multilingual")
+PARLOIR_TOOL_APPS = values.items("PARLOIR_TOOL_APPS", "assistant.contrib.hr")
+PARLOIR_HOLIDAYS = text("PARLOIR_HOLIDAYS", "FR")
+PARLOIR_MODEL_CALLS_STAFF = values.number("PARLOIR_MODEL_CALLS_STAFF", 6, least=1)
+PARLOIR_MODEL_CALLS_PUBLIC = values.number("PARLOIR_MODEL_CALLS_PUBLIC", 4, least=1)
+PARLOIR_APPROVAL_MINUTES = values.number("PARLOIR_APPROVAL_MINUTES", 60, least=1)
+PARLOIR_RETENTION_DAYS_STAFF = values.number("PARLOIR_RETENTION_DAYS_STAFF", 0)
+PARLOIR_RETENTION_DAYS_PUBLIC = values.number("PARLOIR_RETENTION_DAYS_PUBLIC", 30)
+PARLOIR_HANDOFF_EMAILS = values.items("PARLOIR_HANDOFF_EMAILS")
 
 # Limits
 
-PARLOIR_RATE_STAFF = env.str("PARLOIR_RATE_STAFF", "20/m")
-PARLOIR_RATE_PUBLIC = env.str("PARLOIR_RATE_PUBLIC", "6/m")
-PARLOIR_RATE_TTS = env.str("PARLOIR_RATE_TTS", "120/m")
-PARLOIR_DAILY_TOKENS_PUBLIC = env.int("PARLOIR_DAILY_TOKENS_PUBLIC", 10_000_000)
-PARLOIR_DAILY_TOKENS_USER = env.int("PARLOIR_DAILY_TOKENS_USER", 2_000_000)
-PARLOIR_MAX_STREAMS = env.int("PARLOIR_MAX_STREAMS", 1000)
-PARLOIR_GRACE_SECONDS = env.int("PARLOIR_GRACE_SECONDS", 25)
+PARLOIR_RATE_STAFF = values.rate("PARLOIR_RATE_STAFF", "20/m")
+PARLOIR_RATE_PUBLIC = values.rate("PARLOIR_RATE_PUBLIC", "6/m")
+PARLOIR_RATE_TTS = values.rate("PARLOIR_RATE_TTS", "120/m")
+PARLOIR_DAILY_TOKENS_PUBLIC = values.number("PARLOIR_DAILY_TOKENS_PUBLIC", 10_000_000)
+PARLOIR_DAILY_TOKENS_USER = values.number("PARLOIR_DAILY_TOKENS_USER", 2_000_000)
+PARLOIR_MAX_STREAMS = values.number("PARLOIR_MAX_STREAMS", 1000, least=1)
+PARLOIR_GRACE_SECONDS = values.number("PARLOIR_GRACE_SECONDS", 25)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
 # Address and security
 
-PARLOIR_URL = env.str("PARLOIR_URL", "").rstrip("/")
-PARLOIR_TRUSTED_PROXIES = env.list("PARLOIR_TRUSTED_PROXIES", default=[])
-PARLOIR_WIDGET_ORIGINS = env.list("PARLOIR_WIDGET_ORIGINS", default=[])
-PARLOIR_METRICS_TOKEN = env.str("PARLOIR_METRICS_TOKEN", "")
+PARLOIR_URL = values.origin("PARLOIR_URL")
+PARLOIR_TRUSTED_PROXIES = values.networks("PARLOIR_TRUSTED_PROXIES")
+PARLOIR_WIDGET_ORIGINS = values.origins("PARLOIR_WIDGET_ORIGINS")
+PARLOIR_METRICS_TOKEN = text("PARLOIR_METRICS_TOKEN")
 _url = urlsplit(PARLOIR_URL)
+_host = _url.netloc.removesuffix(f":{_url.port}") or "localhost"
 _tls = _url.scheme == "https"
 
 DEBUG = False
-SECRET_KEY = env.str("PARLOIR_SECRET_KEY", "") or kept_secret_key()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_url.hostname])]
-CSRF_TRUSTED_ORIGINS = [f"{_url.scheme}://{_url.netloc}"] if PARLOIR_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _tls
+SECRET_KEY = values.secret("PARLOIR_SECRET_KEY") or kept_secret_key()
+ALLOWED_HOSTS = [_host, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [PARLOIR_URL] if PARLOIR_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = _tls
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _tls else 0
+# HSTS for subdomains, and its preloading, would bind hosts that are not ours to decide for.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CORS_URLS_REGEX = r"^/public/"
-CORS_ALLOWED_ORIGINS = [origin.strip().rstrip("/").lower() for origin in PARLOIR_WIDGET_ORIGINS]
-CORS_EXPOSE_HEADERS = ["Retry-After"]
+CORS_ALLOWED_ORIGINS = PARLOIR_WIDGET_ORIGINS
+CORS_EXPOSE_HEADERS = ["Retry-After", "X-Request-ID"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -87,30 +91,51 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+AUTHENTICATION_BACKENDS = ["config.signin.Throttle", "django.contrib.auth.backends.ModelBackend"]
+# By name and address together: guesses lock out neither an office nor a user who is elsewhere.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "assistant.api.addresses.client_address"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_LOCKOUT_TEMPLATE = "pages/too_many.html"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/me/ai"
 LOGOUT_REDIRECT_URL = "login"
 
 # Database, cache and mail
 
-PARLOIR_DATABASE_POOL = env.int("PARLOIR_DATABASE_POOL", 10)
-_database: dict[str, Any] = env.db() if env.str("DATABASE_URL", "") else {**postgres.DATABASE}
-_pool = {"min_size": 2, "max_size": PARLOIR_DATABASE_POOL, "timeout": 10}
-DATABASES = {"default": _database | {"OPTIONS": _database.get("OPTIONS", {}) | {"pool": _pool}}}
+PARLOIR_DATABASE_POOL = values.number("PARLOIR_DATABASE_POOL", 10, least=4)
+_database = values.database("DATABASE_URL") or postgres.DATABASE
+# The pool's pauses between reconnections double: giving up early keeps them short.
+_pool = {"min_size": 2, "max_size": PARLOIR_DATABASE_POOL, "timeout": 10, "reconnect_timeout": 3}
+_options = {"connect_timeout": 5, "tcp_user_timeout": 15_000, **_database.get("OPTIONS", {})}
+DATABASES = {
+    "default": {
+        **_database,
+        "ENGINE": "config.database",
+        "OPTIONS": {**_options, "application_name": "parloir", "pool": _pool},
+    }
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = values.url("REDIS_URL", "redis", "rediss", "unix")
 CACHES = {
     "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "BACKEND": "config.cache.SharedCache"
+        if REDIS_URL
+        else "django.core.cache.backends.locmem.LocMemCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "parloir",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
 
-EMAIL_URL = env.str("EMAIL_URL", "")
-globals().update(env.email_url_config(EMAIL_URL or "dummymail://"))
+EMAIL_URL = values.url("EMAIL_URL", *Env.EMAIL_SCHEMES)
+globals().update(Env.email_url_config(EMAIL_URL or "dummymail://"))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("PARLOIR_FROM_EMAIL", f"parloir@{_url.hostname or 'localhost'}")
+DEFAULT_FROM_EMAIL = text("PARLOIR_FROM_EMAIL", f"parloir@{_host}")
 
 # Language and time
 
@@ -126,7 +151,7 @@ LANGUAGES = [
 ]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LOCALE_PATHS = [PACKAGE / "locale"]
-TIME_ZONE = env.str("PARLOIR_TIME_ZONE", "UTC")
+TIME_ZONE = values.time_zone("PARLOIR_TIME_ZONE")
 
 # Django
 
@@ -143,6 +168,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "corsheaders",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -164,6 +190,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [
@@ -187,10 +214,31 @@ SERVESTATIC_USE_FINDERS = True
 
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Parloir",
+    "DESCRIPTION": "`/api/v1/` takes a session or a token; `/public/` is for visitors.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+}
 
+PARLOIR_LOG_LEVEL = values.choice("PARLOIR_LOG_LEVEL", "info", "info", "warning", "error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"line": {"()": "config.logs.Line"}},
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": "line",
+            "level": PARLOIR_LOG_LEVEL,
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        **{name: {"level": PARLOIR_LOG_LEVEL} for name in ("config", "assistant", "knowledge")},
+        "django": {"level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # the access log has the rest
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # its advice is not ours
+        "axes": {"level": "ERROR"},  # people type passwords into the name field
+    },
 }

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from typing import Any
 
 from django.core.management import call_command
@@ -11,10 +12,11 @@ from django.core.management.base import BaseCommand
 
 
 class Command(BaseCommand):
-    help = "Run background jobs until standard input closes."
+    help = "Run background jobs until standard input closes. `up` does this by itself."
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
+        os.nice(5)  # answers come first
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         call_command("procrastinate", "worker", "--concurrency=3", "--delete-jobs=successful")
 
@@ -23,3 +25,5 @@ def _stop_with_parent() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(3)  # a longer job is taken up again by the next worker
+    os.kill(os.getpid(), signal.SIGKILL)

@@ -1,0 +1,1 @@
+"""The database: its backend, its schema and its backups."""

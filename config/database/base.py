@@ -1,0 +1,33 @@
+"""Django's PostgreSQL backend, made to ride out a restart of the database."""
+
+import select
+import time
+from typing import Any
+
+import psycopg
+from django.db.backends.postgresql import base
+from psycopg_pool import PoolTimeout
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    refuse_until = 0.0
+
+    def get_new_connection(self, conn_params: Any) -> psycopg.Connection:
+        if time.monotonic() < DatabaseWrapper.refuse_until:
+            raise psycopg.OperationalError("The database is not answering.")
+        try:
+            while _hung_up(connection := super().get_new_connection(conn_params)) and self.pool:
+                connection.close()
+                self.pool.putconn(connection)
+        except PoolTimeout:
+            # Or everyone who queued behind this wait would begin one of their own.
+            DatabaseWrapper.refuse_until = time.monotonic() + 1
+            raise
+        return connection
+
+
+def _hung_up(connection: psycopg.Connection) -> bool:
+    """An idle connection has nothing to read but a farewell. Looking costs no round trip."""
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLIN)
+    return bool(poll.poll(0))

@@ -1,0 +1,61 @@
+"""Bringing the database up to date, one process at a time."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from config.environment import kept_secret_key, text
+from config.models import SecretKey
+
+LOCK = 0x7061726C6F6972  # "parloir"
+
+
+def connect() -> psycopg.Connection:
+    """A connection outside the pool, which would hide why connecting fails."""
+    try:
+        return psycopg.connect(**connection.get_connection_params(), autocommit=True)
+    except psycopg.Error as error:
+        raise SystemExit(f"Cannot connect to the database (DATABASE_URL): {error}") from None
+
+
+@contextmanager
+def exclusively() -> Iterator[psycopg.Connection]:
+    """Keep other replicas and commands out of this block."""
+    with connect() as holder:
+        # Polled, because a waiting statement would block CREATE INDEX CONCURRENTLY for ever.
+        while holder.execute("SELECT pg_try_advisory_lock(%s)", [LOCK]).fetchone() != (True,):
+            time.sleep(0.1)
+        yield holder
+
+
+def prepare(*, always: bool = False) -> None:
+    """Migrate if anything is pending. Row policies follow the code, so `up` always migrates."""
+    with exclusively() as holder:
+        if always or _pending():
+            require_pgvector(holder)
+            call_command("migrate", verbosity=0, skip_checks=True)
+        if not text("PARLOIR_SECRET_KEY"):
+            key, _ = SecretKey.objects.get_or_create(pk=1, defaults={"value": settings.SECRET_KEY})
+            if key.value != settings.SECRET_KEY:
+                settings.SECRET_KEY = kept_secret_key(key.value)
+    connection.close()
+
+
+def require_pgvector(database: psycopg.Connection) -> None:
+    try:
+        database.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except psycopg.Error as error:
+        raise SystemExit(
+            f"The database needs pgvector: have a superuser run CREATE EXTENSION vector.\n{error}"
+        ) from None
+
+
+def _pending() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

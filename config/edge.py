@@ -1,0 +1,111 @@
+"""What every request passes through, whatever its door: id, scheme, stream limit, log, metrics."""
+
+import logging
+import os
+import re
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from functools import lru_cache
+from ipaddress import ip_address, ip_network
+from typing import Any
+
+import orjson
+from django.conf import settings
+
+from config import metrics
+from config.logs import request_id
+
+Scope = dict[str, Any]
+Headers = list[tuple[bytes, bytes]]
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+logger = logging.getLogger("config.access")
+
+ANSWERS = ("/ai/chat", "/ai/chat/stream")
+UNLOGGED = (b"/healthz", b"/readyz", b"/metrics", b"/static/")
+PROXY_ID = re.compile(rb"[\w-]{8,64}")
+CLIENT_LEFT = 499
+
+
+class Edge:
+    def __init__(self, application: Application) -> None:
+        self.application = application
+        self.open_answers = 0
+        metrics.OPEN_STREAMS.set_function(lambda: self.open_answers)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, status = time.monotonic(), CLIENT_LEFT
+        proxied = dict(scope["headers"]) if _is_proxy(scope["client"][0]) else {}
+        given = proxied.get(b"x-request-id", b"")
+        name = given if PROXY_ID.fullmatch(given) else os.urandom(8).hex().encode()
+        request_id.set(name.decode())
+        scope["scheme"] = _scheme(proxied.get(b"x-forwarded-proto"))
+
+        async def send_with_id(message: Mapping[str, Any]) -> None:
+            nonlocal status
+            if "status" in message:
+                status = message["status"]
+                message = {**message, "headers": [*message["headers"], (b"X-Request-ID", name)]}
+            await send(message)
+
+        try:
+            if scope["method"] == "POST" and scope["path"].endswith(ANSWERS):
+                await self._answer(scope, receive, send_with_id)
+            else:
+                await self.application(scope, receive, send_with_id)
+        finally:
+            record(scope["method"], scope["raw_path"], status, time.monotonic() - started)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self.open_answers >= settings.PARLOIR_MAX_STREAMS:
+            origin = dict(scope["headers"]).get(b"origin")
+            headers, body = refusal("The assistant is at capacity.", scope["raw_path"], origin)
+            await respond(send, 503, [*headers, (b"Retry-After", b"2")], body)
+            return
+        self.open_answers += 1
+        try:
+            await self.application(scope, receive, send)
+        finally:
+            self.open_answers -= 1
+
+
+async def respond(send: Send, status: int, headers: Headers, body: bytes) -> None:
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
+
+
+def refusal(detail: str, path: bytes, origin: bytes | None) -> tuple[Headers, bytes]:
+    """An error shaped like DRF's, which a widget on an allowed site can read."""
+    body = orjson.dumps({"detail": detail})
+    headers = [(b"Content-Type", b"application/json"), (b"Content-Length", b"%d" % len(body))]
+    allowed = settings.CORS_ALLOWED_ORIGINS
+    if origin and path.startswith(b"/public/") and origin.decode("latin-1") in allowed:
+        headers += [
+            (b"Access-Control-Allow-Origin", origin),
+            (b"Access-Control-Expose-Headers", b"Retry-After"),
+            (b"Vary", b"Origin"),
+        ]
+    return headers, body
+
+
+def record(method: str, path: bytes, status: int, seconds: float) -> None:
+    metrics.count_request(path, status, seconds)
+    if status >= 400 or not path.startswith(UNLOGGED):
+        # The link in a password-reset e-mail is a credential.
+        shown = re.sub(r"[0-9a-z]+-[0-9a-f]{32}", "…", path[:200].decode("ascii", "replace"))
+        logger.info("%s %s %d %.0f ms", method, shown, status, seconds * 1000)
+
+
+def _scheme(forwarded: bytes | None) -> str:
+    """What a trusted proxy says, or else that of PARLOIR_URL: a redirect could never end."""
+    if forwarded:
+        return "https" if forwarded.lower().startswith(b"https") else "http"
+    return "https" if settings.SECURE_SSL_REDIRECT else "http"
+
+
+@lru_cache(maxsize=1024)
+def _is_proxy(peer: str) -> bool:
+    address = ip_address(peer.removeprefix("::ffff:") if "." in peer else peer)
+    return any(address in ip_network(network) for network in settings.PARLOIR_TRUSTED_PROXIES)

@@ -1,0 +1,81 @@
+"""Connections that cannot be held open by sending or reading slowly."""
+
+import asyncio
+from typing import Any
+
+from twisted.web import http
+
+from config.server.requests import Request
+
+IDLE_SECONDS = 75  # longer than a proxy keeps an idle connection, so that it closes first
+READ_SECONDS = 60  # for a client to take what has been written to it
+
+
+class Channel(http.HTTPChannel):
+    """Twisted's timeout starts again at each byte. Here each phase has a deadline."""
+
+    requestFactory: Any = Request
+    transport: Any
+
+    def __init__(self, factory: "Factory") -> None:
+        super().__init__()
+        self.factory: Any = factory
+        self.writable = asyncio.Event()
+        self.writable.set()
+        self._deadline: asyncio.TimerHandle | None = None
+
+    def allow(self, seconds: float | None) -> None:
+        """Drop the connection if its present phase lasts longer than this."""
+        if self._deadline:
+            self._deadline.cancel()
+        loop = asyncio.get_running_loop()
+        self._deadline = (
+            loop.call_later(seconds, self.transport.abortConnection) if seconds else None
+        )
+
+    def close_when_idle(self) -> None:
+        self.persistent = False
+        if not self.requests:
+            self.loseConnection()
+
+    def connectionMade(self) -> None:
+        super().connectionMade()
+        self.factory.channels.add(self)
+        self.allow(IDLE_SECONDS)
+
+    def allContentReceived(self) -> None:
+        self.allow(None if self.writable.is_set() else READ_SECONDS)
+        super().allContentReceived()
+
+    def requestDone(self, request: Request) -> None:
+        self.allow(IDLE_SECONDS)
+        super().requestDone(request)
+
+    def pauseProducing(self) -> None:
+        super().pauseProducing()
+        self.writable.clear()
+        self.allow(READ_SECONDS)
+
+    def resumeProducing(self) -> None:
+        super().resumeProducing()
+        self.writable.set()
+        self.allow(None if self._handlingRequest else IDLE_SECONDS)
+
+    def connectionLost(self, reason: Any = None) -> None:
+        super().connectionLost(reason)
+        self.factory.channels.discard(self)
+        self.writable.set()
+        self.allow(None)
+
+
+class Factory(http.HTTPFactory):
+    def __init__(self, server: object) -> None:
+        super().__init__()
+        self.server = server
+        self.channels: set[Channel] = set()
+
+    def buildProtocol(self, addr: Any) -> Any:
+        return Channel(self)
+
+    def log(self, request: Any) -> None:
+        """The access log is written by `config.edge`."""

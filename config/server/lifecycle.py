@@ -1,0 +1,88 @@
+"""The server's start, and its stop once the answers in progress have finished."""
+
+import asyncio
+import logging
+import resource
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from daphne import server as daphne
+from django.conf import settings
+from twisted.logger import STDLibLogObserver, globalLogBeginner
+
+from config.asgi import application
+from config.server.connections import Factory
+from config.server.requests import Request
+from config.server.warming import warm
+
+logger = logging.getLogger(__name__)
+reactor: Any = daphne.reactor
+
+
+class Server(daphne.Server):
+    def __init__(self, listener: socket.socket) -> None:
+        super().__init__(application, [listener], server_name="", request_buffer_size=2**16)
+        self.connections: dict[Request, dict[str, Any]] = {}
+        self.factory = Factory(self)
+        self.draining: asyncio.Task[None] | None = None
+        self.deadline = 0.0
+        listener.listen(4096)
+        listener.setblocking(False)
+        self.port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.factory)
+        listener.close()  # the reactor has its own copy
+
+    def create_application(self, request: Request, scope: dict[str, Any]) -> asyncio.Queue:
+        messages: asyncio.Queue = asyncio.Queue()
+        receive, send = partial(request.receive, messages), partial(self.handle_reply, request)
+        answering = self.application(scope | {"asgi": {"version": "3.0"}}, receive, send)
+        self.connections[request]["application_instance"] = asyncio.create_task(answering)
+        return messages
+
+    async def handle_reply(self, request: Request, message: dict[str, Any]) -> None:
+        if not request.writable.is_set():  # daphne would buffer for a slow reader without end
+            await request.writable.wait()
+        await super().handle_reply(request, message)
+
+    def on_signal(self) -> None:
+        if self.draining:
+            self.deadline = 0  # a second signal ends the grace period
+        else:
+            self.deadline = time.monotonic() + settings.PARLOIR_GRACE_SECONDS
+            self.draining = asyncio.create_task(self._drain())
+
+    async def _drain(self) -> None:
+        logger.info("Stopping: answers in progress have %d s.", settings.PARLOIR_GRACE_SECONDS)
+        self.port.stopListening()
+        for channel in list(self.factory.channels):
+            channel.close_when_idle()
+        while self.factory.channels and time.monotonic() < self.deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        for channel in list(self.factory.channels):
+            channel.transport.abortConnection()
+        # The answers that are left see their clients leave, and save the text so far.
+        if tasks := asyncio.all_tasks() - {self.draining}:
+            await asyncio.wait(tasks, timeout=3)
+        reactor.stop()
+
+
+def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
+    with suppress(ValueError):  # a stream takes two descriptors, and the usual limit is 1,024
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 < hard < 65536 else 65536, hard))
+    globalLogBeginner.beginLoggingTo([STDLibLogObserver()], redirectStandardIO=False)
+    warm()
+    loop = daphne.twisted_loop
+    asyncio.set_event_loop(loop)
+    server = Server(listener)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            loop.add_signal_handler(number, server.on_signal)
+    reactor.callLater(1, server.application_checker)
+    reactor.callWhenRunning(ready)
+    reactor.run(installSignalHandlers=False)
+    loop.run_until_complete(loop.shutdown_asyncgens())

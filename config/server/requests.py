@@ -1,0 +1,104 @@
+"""Requests whose bodies are capped as they arrive: daphne alone would hold any size in memory."""
+
+import asyncio
+from io import BytesIO
+from typing import IO, Any
+
+from daphne.http_protocol import WebRequest
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import Error
+
+from assistant.database import visit
+from config import edge
+from knowledge.importing.limits import REQUEST_BYTES
+
+SEND_SECONDS = 60  # for a client to send its request
+UPLOAD_SECONDS = 900
+CHUNK = 2**16
+
+
+class Request(WebRequest):
+    content: Any
+
+    def __init__(self, channel: Any, queued: bool) -> None:
+        super().__init__(channel, queued, parsePOSTFormSubmission=False)
+        self.writable: asyncio.Event = channel.writable
+        self._cap: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        self._refused = False
+        self._spool: IO[bytes] | None = None
+        channel.allow(SEND_SECONDS)
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(length)
+        if length is None or length <= self._cap:
+            return
+        if self.channel._path.startswith(b"/admin/"):
+            self.transport.pauseProducing()
+            self._admission = asyncio.create_task(self._admit_upload(length))
+        else:
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if not self._refused:
+            self.content.write(data)
+            if self.content.tell() > self._cap:
+                self._refuse()
+
+    def process(self) -> None:
+        if self._refused:
+            self.channel.allow(SEND_SECONDS)
+            self.channel.loseConnection()
+            return
+        # There is no WebSocket here, and no client chooses the prefix of our links.
+        self.requestHeaders.removeHeader(b"Upgrade")
+        self.requestHeaders.removeHeader(b"Daphne-Root-Path")
+        if not isinstance(self.content, BytesIO):  # on disk, where `receive` reads it from
+            self._spool, self.content = self.content, BytesIO()
+        super().process()
+
+    async def receive(self, messages: asyncio.Queue) -> dict[str, Any]:
+        if self._spool:
+            await asyncio.sleep(0)  # let streams through between the pieces of an upload
+            if chunk := self._spool.read(CHUNK):
+                return {"type": "http.request", "body": chunk, "more_body": True}
+            self._spool.close()
+            self._spool = None
+        return await messages.get()
+
+    async def _admit_upload(self, length: int) -> None:
+        """Only someone who is signed in to admin may fill the disk with an upload."""
+        session = self.getCookie(settings.SESSION_COOKIE_NAME.encode()) or b""
+        admin = await visit(_is_admin, session.decode("latin-1"))
+        if self._disconnected:
+            return
+        if admin:
+            self._cap = REQUEST_BYTES
+            self.channel.allow(UPLOAD_SECONDS)
+        if length > self._cap:
+            self._refuse()
+        self.transport.resumeProducing()
+
+    def _refuse(self) -> None:
+        """Answer now, but read on and discard: a client that is cut off never sees the answer."""
+        self._refused = True
+        self.content.truncate(0)
+        self.requestHeaders.removeHeader(b"Expect")
+        detail = f"The request is too large: the limit is {self._cap // 2**20} MiB."
+        path = self.channel._path.partition(b"?")[0]
+        headers, body = edge.refusal(detail, path, self.getHeader(b"Origin"))
+        self.channel.writeHeaders(
+            b"HTTP/1.1", b"413", b"Content Too Large", [*headers, (b"Connection", b"close")]
+        )
+        self.channel.write(body)
+        edge.record(self.channel._command.decode(), path, 413, 0)
+
+
+def _is_admin(session_key: str) -> bool:
+    try:
+        user_id = SessionStore(session_key).get(SESSION_KEY)
+        return User.objects.filter(pk=user_id, is_active=True, is_staff=True).exists()
+    except Error:
+        return False

@@ -1,0 +1,16 @@
+"""Loading before the first request what it would otherwise wait for."""
+
+import gc
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import translation
+
+
+def warm() -> None:
+    for code, _ in settings.LANGUAGES:
+        with translation.override(code):  # reads the catalogue, and builds its routes
+            reverse("login")
+    # What start-up built lives for ever: collections need not walk it while streams wait.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)

@@ -1,0 +1,107 @@
+"""Readers of settings, which stop the start with a message that names the one at fault."""
+
+import re
+from collections.abc import Callable
+from ipaddress import ip_network
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
+from zoneinfo import ZoneInfo
+
+from environ import Env
+
+from config.environment import text
+
+T = TypeVar("T")
+
+
+def number(name: str, default: int, least: int = 0) -> int:
+    expected = f"a whole number, {least} or more"
+    return _read(name, str(default), expected, lambda v: _require(int(v), int(v) >= least))
+
+
+def choice(name: str, default: str, *allowed: str) -> str:
+    expected = "one of " + ", ".join(allowed)
+    return _read(name, default, expected, lambda v: _require(v.lower(), v.lower() in allowed))
+
+
+def rate(name: str, default: str) -> str:
+    shape = re.compile(r"[0-9]+/([1-9][0-9]*)?[smhd]")
+    expected = "a rate such as 20/m, 500/h or 10/30s"
+    return _read(name, default, expected, lambda v: _require(v, shape.fullmatch(v)))
+
+
+def time_zone(name: str) -> str:
+    return _read(name, "UTC", "a zone such as Asia/Ulaanbaatar", lambda v: ZoneInfo(v).key)
+
+
+def items(name: str, default: str = "") -> list[str]:
+    return _split(text(name, default))
+
+
+def networks(name: str) -> list[str]:
+    expected = "a list of addresses or networks, such as 127.0.0.1,10.0.0.0/8"
+    return _read(name, "", expected, lambda v: [str(ip_network(n, False)) for n in _split(v)])
+
+
+def origin(name: str) -> str:
+    expected = "an address with no path, such as https://ai.example.org"
+    return _read(name, "", expected, lambda v: v and _origin(v))
+
+
+def origins(name: str) -> list[str]:
+    expected = "a list of addresses with no path, such as https://www.example.org"
+    return _read(name, "", expected, lambda v: [_origin(item) for item in _split(v)])
+
+
+def url(name: str, *schemes: str) -> str:
+    def parse(value: str) -> str:
+        parts = urlsplit(value)
+        return _require(value, not value or (parts.scheme in schemes and parts.port != 0))
+
+    return _read(name, "", f"a URL that starts with {schemes[0]}://", parse, secret=True)
+
+
+def database(name: str) -> dict[str, Any]:
+    def parse(value: str) -> dict[str, Any]:
+        _require(value, urlsplit(value).scheme in {"postgres", "postgresql"})
+        settings = Env.db_url_config(value)
+        return _require(settings | {"HOST": unquote(settings["HOST"])}, settings["NAME"])
+
+    expected = "a URL such as postgres://user:password@host/name"
+    return _read(name, "", expected, parse, secret=True) if text(name) else {}
+
+
+def secret(name: str) -> str:
+    expected = "50 random characters or more"
+    return _read(name, "", expected, lambda v: _require(v, not v or len(v) >= 50), secret=True)
+
+
+def _read(
+    name: str, default: str, expected: str, parse: Callable[[str], T], *, secret: bool = False
+) -> T:
+    value = text(name, default)
+    try:
+        return parse(value)
+    except (ValueError, KeyError, OSError):
+        found = "" if secret else f", not {value!r}"
+        raise SystemExit(f"{name} must be {expected}{found}.") from None
+
+
+def _require(value: T, condition: object) -> T:
+    if not condition:
+        raise ValueError
+    return value
+
+
+def _split(value: str) -> list[str]:
+    return value.replace(",", " ").split()
+
+
+def _origin(value: str) -> str:
+    """As a browser writes it: lower case, ASCII, and without the scheme's own port."""
+    value = value.lower().rstrip("/")
+    _require(value, re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:[0-9]+)?", value))
+    parts = urlsplit(value)
+    usual = {"http": 80, "https": 443}[parts.scheme]
+    host = parts.netloc.removesuffix(f":{parts.port}").encode("idna").decode()
+    return f"{parts.scheme}://{host}" + ("" if parts.port in {None, usual} else f":{parts.port}")
