@@ -15,5 +15,5 @@ def site_notices() -> list[str]:
     if settings.PARLOIR_MODE == "search":
         notices.append(_("Search mode: answers are quoted from the documents, with no AI model."))
     if demo.is_loaded():
-        notices.append(_("Sample data is loaded: the company and its people are fictional."))
+        notices.append(_("Fictional sample data is loaded."))
     return notices

@@ -2,7 +2,7 @@
 //
 // Other modules extend it by listening. Each event's `detail` holds:
 //   ask {spoken} · sentence {text, token} · reset · stop · answer {answer, actions}
-//   shown {turn, answer} · conversation {id, question}
+//   step {turn, step} · shown {turn, answer} · conversation {id, question}
 
 import { Api } from "./api.js";
 import { Composer } from "./composer.js";
@@ -87,6 +87,7 @@ export class Chat extends EventTarget {
         this.#moveTo(this.conversation, data.text);
       }
       if (name === "delta") turn.draft.feed(data.text);
+      if (name === "step") this.emit(name, { turn, step: data });
       if (name === "reset") turn.begin();
       if (name === "reset" || name === "sentence") this.emit(name, data);
       if (name === "error") throw new Error(data.detail);
@@ -182,6 +183,11 @@ export class Chat extends EventTarget {
 
   focus() {
     this.composer.input.focus();
+  }
+
+  /** Listens for an event's `detail`. */
+  on(name, listener, options) {
+    this.addEventListener(name, (event) => listener(event.detail), options);
   }
 
   emit(name, detail) {

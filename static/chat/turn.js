@@ -21,7 +21,7 @@ export class Turn {
 
   /** Gets ready for streamed text, dropping any shown so far. */
   begin() {
-    const text = el("div.text", { dir: "auto" });
+    const text = el("div.text", { dir: this.chat.lang === "ar" ? "rtl" : "auto" });
     this.draft = new Draft(text);
     this.body.replaceChildren(text);
     this.body.ariaBusy = true;
@@ -31,7 +31,9 @@ export class Turn {
   show(answer) {
     const { chat, body } = this;
     const { strings } = chat;
-    const text = el("div.text", { dir: "auto" });
+    // "auto" goes by the first letter, and an Arabic answer may well open with a Latin name.
+    const arabic = chat.lang === "ar" && /\p{Script=Arabic}/u.test(answer.reply);
+    const text = el("div.text", { dir: arabic ? "rtl" : "auto" });
     const actions = el("div.actions");
     // The one place where markup is parsed: the server renders it, with raw HTML switched off.
     text.innerHTML = trusted?.createHTML(answer.html) ?? answer.html;

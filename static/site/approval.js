@@ -2,8 +2,12 @@
 
 import { el, icon } from "../chat/dom.js";
 
-/** Follows an answer's `approval` and `actions` in the turn that shows it. */
-export function addApprovals(chat, turn, { approval, transcript, actions = [] }) {
+/** @param {import("../chat/chat.js").Chat} chat */
+export function attachApprovals(chat) {
+  chat.on("shown", ({ turn, answer }) => addApprovals(chat, turn, answer));
+}
+
+function addApprovals(chat, turn, { approval, transcript, actions = [] }) {
   const { strings } = chat;
   const records = actions.map(({ summary, outcome }) =>
     el(
@@ -34,5 +38,5 @@ export function addApprovals(chat, turn, { approval, transcript, actions = [] })
     card.remove();
     addApprovals(chat, turn, declined);
   };
-  chat.addEventListener("conversation", settle, { once: true });
+  chat.on("conversation", settle, { once: true });
 }

@@ -6,7 +6,7 @@ const find = (id) => list.querySelector(`[data-id="${id}"]`);
 
 /** @param {import("../chat/chat.js").Chat} chat */
 export function attachConversations(chat) {
-  chat.addEventListener("conversation", ({ detail: { id, question } }) => {
+  chat.on("conversation", ({ id, question }) => {
     history.replaceState(null, "", `/me/ai${id ? `/${id}` : ""}${location.search}`);
     if (id && question && !find(id)) add(id, question);
   });

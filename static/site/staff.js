@@ -2,19 +2,17 @@
 
 import { Chat } from "../chat/chat.js";
 import { attachVoice } from "../voice/talk.js";
-import { addApprovals } from "./approval.js";
+import { attachApprovals } from "./approval.js";
 import { attachConversations } from "./conversations.js";
-import { stepList } from "./steps.js";
+import { attachSteps } from "./steps.js";
 
 const { thread, voice, ...options } = JSON.parse(document.querySelector("#options").textContent);
 const placeholder = document.querySelector(".chat");
 const chat = new Chat(options, placeholder.querySelector(".welcome"));
 
 if (voice) attachVoice(chat, voice);
-chat.addEventListener("shown", ({ detail: { turn, answer } }) => {
-  addApprovals(chat, turn, answer);
-  if (answer.steps.length) turn.body.prepend(stepList(answer.steps, chat.strings));
-});
+attachSteps(chat);
+attachApprovals(chat);
 chat.footer.prepend(placeholder.querySelector(".footer span"));
 placeholder.replaceWith(chat.node);
 chat.show(thread ?? undefined);

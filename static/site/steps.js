@@ -2,12 +2,24 @@
 
 import { el } from "../chat/dom.js";
 
-/** @param {{tool: string, args: object, ok: boolean, result: any}[]} steps */
-export function stepList(steps, strings) {
+/** @param {import("../chat/chat.js").Chat} chat */
+export function attachSteps(chat) {
+  let live = [];
+  chat.on("ask", () => (live = []));
+  chat.on("step", ({ turn, step }) => show(turn, (live = [...live, step]), chat.strings));
+  chat.on("shown", ({ turn, answer }) => show(turn, answer.steps, chat.strings));
+}
+
+function show(turn, steps, strings) {
+  const earlier = turn.node.querySelector(".steps");
+  earlier?.remove();
+  if (!steps.length) return;
   const list = el("ol");
   // Drawn on demand: a long conversation holds hundreds of these, and few are opened.
   const ontoggle = () => list.replaceChildren(...steps.map((step) => describe(step, strings)));
-  return el("details.steps", { ontoggle }, el("summary", {}, `${strings.steps} (${steps.length})`), list);
+  const details = el("details.steps", { ontoggle }, el("summary", {}, `${strings.steps} (${steps.length})`), list);
+  details.open = earlier?.open;
+  turn.body.before(details);
 }
 
 function describe({ tool, args, ok, result }, strings) {

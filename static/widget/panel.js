@@ -30,7 +30,7 @@ export class Panel {
     const welcome = el("div.welcome", {}, el("p", { dir: "auto" }, greeting), el("div.suggestions", {}, ...suggestions.map(suggest)));
     const chat = (this.chat = new Chat(options, welcome));
     if (voice) attachVoice(chat, voice);
-    chat.addEventListener("conversation", ({ detail }) => stored("localStorage", "parloir-conversation", detail.id));
+    chat.on("conversation", ({ id }) => stored("localStorage", "parloir-conversation", id));
 
     const privacy = privacyUrl && el("a", { href: privacyUrl, target: "_blank", rel: "noopener" }, strings.privacy);
     chat.footer.prepend(el("span", {}, el("bdi", {}, disclosure), " ", privacy));

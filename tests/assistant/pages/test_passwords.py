@@ -1,0 +1,48 @@
+"""Changing and resetting a password."""
+
+import re
+
+import pytest
+from django.contrib.auth.models import User
+
+NEW = {"new_password1": "tilted-orchard-42", "new_password2": "tilted-orchard-42"}
+
+
+@pytest.fixture
+def invited(db, settings):
+    settings.EMAIL_URL, settings.PARLOIR_URL = "smtp://127.0.0.1", "https://ai.example.org"
+    return User.objects.create_user("e001", "ada@example.org")
+
+
+def test_an_invited_user_sets_a_password_from_a_link_that_works_once(client, invited, mailoutbox):
+    client.post("/reset", {"email": "ADA@example.org"})
+    assert "e001" in mailoutbox[0].body
+    link = re.search(r"https://ai\.example\.org(/\S+)", mailoutbox[0].body)[1]
+    assert "saved" in client.post(client.get(link).url, NEW, follow=True).text
+    assert "expired" in client.get(link, follow=True).text
+
+    signed_in = client.post("/login", {"username": "e001", "password": NEW["new_password1"]})
+    assert signed_in.url == "/me/ai"
+
+
+def test_a_closed_account_gets_no_link_and_the_page_does_not_say_so(client, invited, mailoutbox):
+    User.objects.update(is_active=False)
+    assert client.post("/reset", {"email": invited.email}).url == "/reset/sent"
+    assert not mailoutbox
+
+
+def test_one_mailbox_cannot_be_flooded(client, invited, mailoutbox):
+    statuses = {client.post("/reset", {"email": invited.email}).status_code for _ in range(12)}
+    assert statuses == {302, 429}
+    assert len(mailoutbox) <= 10
+
+
+def test_without_a_mail_server_no_link_is_promised(db, client):
+    assert "cannot send e-mail" in client.get("/reset").text
+
+
+def test_changing_a_password_takes_the_old_one(db, client):
+    client.force_login(User.objects.create_user("ada", password="old"))
+    assert "errorlist" in client.post("/me/password", NEW | {"old_password": "wrong"}).text
+    client.post("/me/password", NEW | {"old_password": "old"})
+    assert User.objects.get().check_password(NEW["new_password1"])

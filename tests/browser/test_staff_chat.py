@@ -1,0 +1,103 @@
+"""/me/ai in Chromium, against daphne, PostgreSQL and the stand-in."""
+
+import threading
+
+from playwright.sync_api import expect
+
+from assistant.models import Conversation, Status, Turn
+from tests.browser.acts import ask, assert_accessible, button, send
+from tests.servers import eventually
+from tests.standin import calls, hang, say
+
+
+def test_a_manager_compares_two_balances_in_three_model_calls(page, standin, sign_in):
+    sign_in("e004")
+    standin.script(
+        calls(*[("chercher_employe", {"nom": name}) for name in ("Camille", "Karim")]),
+        calls(*[("consulter_solde", {"employe_id": code}) for code in ("E001", "E002")]),
+        say("Camille has **4** days of RTT and Karim has **9**."),
+    )
+    turn = ask(page, "Compare the RTT of Camille Martin and Karim Benali")
+
+    expect(turn.locator(".text strong")).to_have_text(["4", "9"])
+    turn.get_by_text("What the AI did").click()
+    steps = ["Searched", "Camille Martin", "Karim Benali", '"rtt": 4', '"rtt": 9']
+    expect(turn.locator(".steps ol > li")).to_contain_text(steps)
+    assert len(standin.requests) == 3
+    assert_accessible(page)
+
+
+def test_markdown_shows_as_it_streams_and_markup_stays_text(page, standin, sign_in):
+    sign_in()
+    rest = threading.Event()
+    markup = "<img src=x onerror=alert(1)> [here](https://example.org/leak)"
+    standin.script(say(["- one *", f"*bold** {markup}\n- tw", rest, "o"]))
+    send(page, "<b>List</b>")
+
+    expect(page.locator(".text li")).to_have_text([f"one bold {markup}", "tw"])
+    expect(page.locator(".text strong")).to_have_text("bold")
+    expect(page.locator(".chat [role=status]")).to_be_empty()
+    rest.set()
+    expect(page.locator(".chat [role=status] p")).to_contain_text(["two"])
+    expect(page.locator(".question")).to_have_text("<b>List</b>")
+    expect(page.locator(".turn :is(img, a, b)")).to_have_count(0)
+
+
+def test_a_stopped_answer_keeps_its_text_and_can_be_asked_again(page, standin, sign_in):
+    sign_in()
+    standin.script(hang(["The beginning"]), say("The whole answer"))
+    send(page, "Tell me")
+    expect(page.locator(".text")).to_have_text("The beginning")
+    button(page, "Stop").click()
+    eventually(Turn.objects.filter(status=Status.STOPPED).exists)
+
+    page.reload()
+    expect(page.locator(".answer")).to_contain_text("Stopped.")
+    button(page, "Try again").click()
+    expect(page.locator(".text")).to_have_text(["The beginning", "The whole answer"])
+
+
+def test_a_conversation_is_copied_resumed_and_deleted(page, server, standin, sign_in):
+    sign_in()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    standin.script(say("**First** answer"))
+    button(ask(page, "First question"), "Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == "**First** answer"
+
+    page.get_by_role("link", name="New conversation").click()
+    page.get_by_role("link", name="First question").click()
+    expect(page.locator(".text")).to_have_text("First answer")
+    ask(page, "Second question")
+    assert Conversation.objects.get().turns.count() == 2
+
+    button(page.locator(".saved"), "Delete").click()
+    button(page.get_by_role("dialog"), "Delete").click()
+    expect(page).to_have_url(f"{server.url}/me/ai")
+    expect(page.locator(".turn, .saved li")).to_have_count(0)
+    assert not Conversation.objects.exists()
+
+
+def test_a_question_that_cannot_be_sent_is_explained_and_kept(page, standin, sign_in):
+    sign_in()
+    send(page, "x" * 4001)
+    expect(page.locator(".dock .notice")).to_contain_text("4000")
+    expect(page.locator("textarea")).to_have_value("x" * 4001)
+
+    page.context.clear_cookies()
+    send(page, "Hello")
+    expect(page.locator(".turn")).to_contain_text("You are signed out")
+
+
+def test_arabic_mirrors_the_page_and_fits_a_phone(page, standin, sign_in):
+    sign_in()
+    page.set_viewport_size({"width": 340, "height": 640})
+    page.get_by_label("Language").select_option("ar")
+    expect(page.locator("html")).to_have_attribute("dir", "rtl")
+    standin.script(say("RTT هي أيام راحة " + "w" * 200))
+    turn = ask(page, "ما هي؟")
+
+    assert "Arabic" in str(standin.requests[0]["systemInstruction"])
+    expect(turn.locator(".text")).to_have_css("direction", "rtl")
+    assert turn.locator(".question").bounding_box()["x"] < 20
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    expect(page.locator("textarea")).to_be_in_viewport(ratio=1)

@@ -1,0 +1,125 @@
+"""The widget on a second origin, under hostile CSS and a strict content security policy."""
+
+import pytest
+from playwright.sync_api import expect
+
+from assistant.models import Conversation, Widget
+from tests.browser.acts import ask, assert_accessible, button, send
+from tests.standin import fail, say
+
+
+def test_a_visitor_gets_a_cited_answer_that_survives_navigation(page, standin, visit, hours):
+    Widget.objects.create(title="Acme", colour="#ffd400", suggestions="What are your opening hours?")
+    standin.script(say("From **9:00** [1]."))
+    visit()
+    button(page, "Acme").click()
+    button(page, "What are your opening hours?").click()
+    button(page, "1").click()
+    expect(page.locator("blockquote")).to_be_in_viewport()
+    expect(page.locator("blockquote")).to_contain_text("Monday to Friday")
+    expect(page.get_by_role("link", name="https://example.org/hours")).to_be_visible()
+    assert_accessible(page)
+
+    visit()
+    expect(page.locator(".text")).to_have_text("From 9:00 1.")
+    expect(page.locator("textarea")).not_to_be_focused()
+    ask(page, "And on Sunday?")
+    button(page, "New conversation").click()
+    ask(page, "Something else")
+    assert sorted(saved.turns.count() for saved in Conversation.objects.all()) == [1, 2]
+
+
+def test_the_page_cannot_restyle_it_and_escape_gives_the_focus_back(page, widget):
+    widget.evaluate("node => node.getAnimations().map(one => one.finish())")
+    assert widget.bounding_box() == {"x": 860, "y": 40, "width": 400, "height": 660}
+    untouched = {"font-size": "17px", "color": "rgb(28, 33, 31)", "letter-spacing": "normal"}
+    for name, value in (untouched | {"direction": "ltr", "text-transform": "none"}).items():
+        expect(widget.locator(".welcome p")).to_have_css(name, value)
+    expect(widget.locator("textarea")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(widget).to_be_hidden()
+    expect(page.locator(".launcher")).to_be_focused()
+
+
+def test_it_fills_a_phone_in_the_language_asked_for(page, visit):
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(lang="fr", attributes='data-lang="ar-EG"')
+    page.locator(".launcher").click()
+    panel = page.get_by_role("dialog")
+    expect(panel).to_have_css("direction", "rtl")
+    assert panel.bounding_box() == {"x": 0, "y": 0, "width": 360, "height": 700}
+    page.set_viewport_size({"width": 360, "height": 340})  # what a keyboard leaves
+    expect(page.locator("textarea")).to_be_in_viewport(ratio=1)
+
+
+def test_offline_rate_limited_and_degraded_are_told_apart(page, standin, widget, widget_origin):
+    page.context.set_offline(True)
+    send(page, "Are you there?")
+    expect(widget.locator(".turn")).to_contain_text("No connection")
+    page.context.set_offline(False)
+
+    limited = {
+        "Retry-After": "42",
+        "Access-Control-Allow-Origin": widget_origin,
+        "Access-Control-Expose-Headers": "Retry-After",
+    }
+    page.route("**/chat/stream", lambda route: route.fulfill(status=429, headers=limited), times=1)
+    button(widget, "Try again").click()
+    expect(widget.locator(".turn")).to_contain_text("Try again in 42 s")
+
+    standin.script(fail(400))
+    button(widget, "Try again").click()
+    expect(widget.locator(".turn")).to_contain_text("Limited answer")
+    expect(widget.locator(".question")).to_have_count(1)
+
+
+def test_a_deleted_conversation_is_forgotten(page, visit, widget):
+    ask(page, "Remember me")
+    Conversation.objects.all().delete()
+    with page.expect_response("**/conversations/*"):
+        visit()
+    expect(widget.locator(".welcome")).to_be_visible()
+    expect(ask(page, "Start again").locator(".text")).not_to_be_empty()
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_the_console_tells_a_refused_origin_from_being_offline(page, visit, widget_origin, allowed):
+    if allowed:
+        page.route("**/public/widget/*", lambda route: route.abort())
+    origin = widget_origin if allowed else widget_origin.replace("localhost", "127.0.0.1")
+    with page.expect_console_message(lambda line: line.text.startswith("Parloir:")) as said:
+        visit(origin=origin)
+    assert ("PARLOIR_WIDGET_ORIGINS" in said.value.text) != allowed
+    assert ("offline" in said.value.text) == allowed
+    expect(page.locator(".launcher")).to_have_count(0)
+
+
+def test_the_browser_receives_4_kb_before_opening_and_20_kb_in_all(page, server, visit):
+    requests = []
+    page.on("request", lambda request: requests.append(request))
+
+    def received():
+        ours = [request.sizes() for request in requests if request.url.startswith(server.url)]
+        return sum(size["responseBodySize"] + size["responseHeadersSize"] for size in ours)
+
+    visit(lang="ru")  # two bytes a letter: the heaviest strings
+    page.locator(".launcher").wait_for()
+    assert 0 < received() <= 4000
+    print(received())
+    page.locator(".launcher").click()
+    expect(page.locator(".talk")).to_be_visible()
+    print(received())
+    assert received() <= 20_000
+
+
+def test_our_own_landing_page_opens_it_and_sends_it_no_cookie(page, server, sign_in):
+    sign_in()
+    page.goto(server.url)
+    page.locator(".launcher").wait_for()
+    assert_accessible(page)
+    button(page, "Ask as a visitor").click()
+    with page.expect_request("**/public/ai/chat/stream") as sent:
+        ask(page, "Who am I?")
+    assert "cookie" not in sent.value.all_headers()
+    button(page, "Close").click()
+    expect(button(page, "Ask as a visitor")).to_be_focused()
