@@ -8,6 +8,8 @@ from django.contrib.auth.forms import PasswordResetForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import PasswordResetView
 from django.http import HttpResponse
+from django.shortcuts import render
+from django_ratelimit.core import is_ratelimited
 
 from assistant.pages.address import site_url
 
@@ -28,5 +30,11 @@ class ResetView(PasswordResetView):
         return super().get_context_data(can_send_mail=bool(settings.EMAIL_URL), **kwargs)
 
     def form_valid(self, form: ResetForm) -> HttpResponse:
+        # Counted by mailbox, since a whole office may ask from one address on its first day.
+        mailbox = form.cleaned_data["email"].lower()
+        if is_ratelimited(
+            self.request, "reset", key=lambda *_: mailbox, rate="5/h", increment=True
+        ):
+            return render(self.request, "pages/too_many.html", status=429)
         self.extra_email_context = {"site_url": site_url(self.request)}
         return super().form_valid(form)

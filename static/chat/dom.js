@@ -9,7 +9,7 @@
 export function el(name, attributes = {}, ...children) {
   const [tag, ...classes] = name.split(".");
   const node = document.createElement(tag);
-  node.classList.add(...classes);
+  for (const className of classes) node.classList.add(className);
   for (const [key, value] of Object.entries(attributes)) {
     if (typeof value === "function") node[key] = value;
     else node.setAttribute(key, value);

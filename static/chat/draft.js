@@ -6,7 +6,7 @@ import { el } from "./dom.js";
 const MARKS = { "**": "strong", "`": "code" };
 const INLINE = /(\*\*|`|\||\[\d{1,3}\])/;
 // An ending that the next chunk may turn into a mark, and a beginning that may become a block's.
-const UNFINISHED_MARK = /((?<!\*)\*|\[\d{0,3})$/;
+const UNFINISHED_MARK = /(\*|\[\d{0,3})$/;
 const UNFINISHED_PREFIX = /^([\s\d#*+.)|:`-]{0,200}|```.{0,30})$/;
 const PREFIX = /^\s*(?:(#{1,6} )|([*+-] )|(\d{1,9})[.)] |(\|))?/;
 
@@ -30,7 +30,7 @@ export class Draft {
       this.#line = null;
     }
     const undecided = !this.#line && UNFINISHED_PREFIX.test(last);
-    this.#held = undecided ? last : (last.match(UNFINISHED_MARK)?.[0] ?? "");
+    this.#held = undecided ? last : (last.split(INLINE).pop().match(UNFINISHED_MARK)?.[0] ?? "");
     const ready = last.slice(0, last.length - this.#held.length);
     if (ready) this.#write(ready);
   }

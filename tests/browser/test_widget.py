@@ -9,7 +9,9 @@ from tests.standin import fail, say
 
 
 def test_a_visitor_gets_a_cited_answer_that_survives_navigation(page, standin, visit, hours):
-    Widget.objects.create(title="Acme", colour="#ffd400", suggestions="What are your opening hours?")
+    Widget.objects.create(
+        title="Acme", colour="#ffd400", suggestions="What are your opening hours?"
+    )
     standin.script(say("From **9:00** [1]."))
     visit()
     button(page, "Acme").click()
