@@ -1,11 +1,12 @@
 """The ASGI application: which door a request goes through."""
 
 import os
+from typing import Any
 
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-pages = get_asgi_application()  # this sets Django up, which the imports below need
+pages: Any = get_asgi_application()  # this sets Django up, which the imports below need
 
 from assistant.api.consumer import PublicStream  # noqa: E402
 from assistant.api.handlers import API_PATHS  # noqa: E402

@@ -74,7 +74,8 @@ def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
     with suppress(ValueError):  # a stream takes two descriptors, and the usual limit is 1,024
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 < hard < 65536 else 65536, hard))
-    globalLogBeginner.beginLoggingTo([STDLibLogObserver()], redirectStandardIO=False)
+    observer: Any = STDLibLogObserver()
+    globalLogBeginner.beginLoggingTo([observer], redirectStandardIO=False)
     warm()
     loop = daphne.twisted_loop
     asyncio.set_event_loop(loop)

@@ -98,7 +98,7 @@ class Request(WebRequest):
 
 def _is_admin(session_key: str) -> bool:
     try:
-        user_id = SessionStore(session_key).get(SESSION_KEY)
+        user_id = SessionStore(session_key).get(SESSION_KEY, 0)
         return User.objects.filter(pk=user_id, is_active=True, is_staff=True).exists()
     except Error:
         return False

@@ -1,5 +1,6 @@
 """`parloir up`: everything that a running site needs, in one command."""
 
+import asyncio
 import secrets
 import socket
 from collections.abc import Iterator
@@ -7,9 +8,10 @@ from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
+import uvloop
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import call_command, get_commands
+from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
@@ -27,17 +29,14 @@ class Command(BaseCommand):
         parser.add_argument("--demo", action="store_true", help="load samples if the site is new")
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
-        from config.server import lifecycle  # importing daphne installs its event loop
+        asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+        from config.server import lifecycle  # daphne makes its event loop as it is imported
 
         with _bind(host, port) as listener:
             schema.prepare(always=True)
             self.check(tags=["database"], databases=["default"])
             with schema.exclusively():
-                if (
-                    demo
-                    and "demo" in get_commands()
-                    and not (User.objects.exists() or Document.objects.exists())
-                ):
+                if demo and not (User.objects.exists() or Document.objects.exists()):
                     call_command("demo")
                 _create_first_admin()
             connection.close()

@@ -1,0 +1,73 @@
+"""Install the programs that the tests drive, where they are missing: `programs.py [NAME…]`."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import rattler
+
+PREFIX = Path(sys.prefix) / "programs"  # the Makefile puts its bin on PATH
+# Debian's nginx and Redis would start as system services, so those come from conda-forge.
+DEBIAN = {
+    "chromium": ["chromium", "fonts-noto-core", "fonts-noto-cjk"],
+    "espeak-ng": ["espeak-ng"],
+    "ffmpeg": ["ffmpeg"],
+}
+CONDA = {"ffmpeg", "nginx", "redis-server"}
+
+
+def missing() -> list[str]:
+    wanted = sys.argv[1:] or sorted(CONDA | DEBIAN.keys())
+    return [name for name in wanted if not shutil.which(os.environ.get(name.upper(), name))]
+
+
+def from_debian() -> None:
+    packages = [package for name in missing() for package in DEBIAN.get(name, [])]
+    sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if packages and all(map(shutil.which, ["apt-get", *sudo[:1]])):
+        apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        for command in (["update"], ["install", "-y", "--no-install-recommends", *packages]):
+            subprocess.run([*apt, *command], stdout=subprocess.DEVNULL)
+
+
+def from_conda() -> None:
+    for name in CONDA.intersection(missing()):
+        try:
+            asyncio.run(download(name))
+        except Exception as error:  # rattler's errors have no common base
+            print(f"conda-forge did not provide {name}: {error}", file=sys.stderr)
+        else:
+            link(name, next((PREFIX / name).glob(f"*bin/{name}")))
+
+
+async def download(name: str) -> None:
+    system = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [name], virtual_packages=system)
+    await rattler.install(records, PREFIX / name, show_progress=False)
+
+
+def from_playwright() -> None:
+    from playwright.sync_api import sync_playwright
+
+    command = [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]
+    if "chromium" in missing() and subprocess.run(command).returncode == 0:
+        with sync_playwright() as playwright:
+            link("chromium", Path(playwright.chromium.executable_path))
+
+
+def link(name: str, target: Path) -> None:
+    (PREFIX / "bin").mkdir(parents=True, exist_ok=True)
+    (PREFIX / "bin" / name).unlink(missing_ok=True)
+    (PREFIX / "bin" / name).symlink_to(target)
+
+
+if missing():
+    print(f"Installing {', '.join(missing())}…", flush=True)
+    from_debian()
+    from_conda()
+    from_playwright()
+if missing():
+    sys.exit(f"The tests need these programs on PATH; please install them: {', '.join(missing())}")

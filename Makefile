@@ -1,0 +1,50 @@
+# `make run` and `make test` each work from a bare checkout, with Python 3.11 or later.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INPUTS := pyproject.toml constraints.txt hatch_build.py $(wildcard config/locale/*/*/*.po)
+export PATH := $(PATH):/usr/sbin:$(CURDIR)/.venv/programs/bin
+
+# uv is much quicker, but only pip knows of a mirror that is set up in pip.conf.
+install = "$(BIN)/uv" pip install -q --python "$(BIN)/python" --reinstall-package parloir \
+	-c constraints.txt -e "$(1)" || "$(BIN)/pip" install -q -c constraints.txt -e "$(1)"
+
+.PHONY: run test lint bench drill constraints
+
+run: .venv/installed
+	@exec "$(BIN)/parloir" up --demo $(ARGS)
+
+test: lint
+	@"$(BIN)/python" .ci/programs.py
+	"$(BIN)/pytest" -q -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/installed-dev
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	PARLOIR_HOME=.venv/home "$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-logo
+
+bench: .venv/installed-dev
+	"$(BIN)/python" -m benchmarks $(ARGS)
+
+drill: .venv/installed-dev
+	@"$(BIN)/python" .ci/programs.py redis-server
+	"$(BIN)/python" -m benchmarks.drill $(ARGS)
+
+constraints: .venv/bin/uv
+	"$(BIN)/uv" pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate -o constraints.txt $(ARGS)
+
+.venv/bin/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Parloir needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install -q --disable-pip-version-check uv
+
+.venv/installed: $(INPUTS) | .venv/bin/uv
+	@echo "Installing Parloir into .venv…"
+	@$(call install,.)
+	@touch $@
+
+.venv/installed-dev: $(INPUTS) | .venv/bin/uv
+	@echo "Installing Parloir and its development tools into .venv…"
+	@$(call install,.[dev])
+	@touch $@ .venv/installed
