@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 def strings() -> dict[str, str]:
     return {
         "talk": _("Hold to talk"),
-        "talkHint": _("Release to send. Slide away or press Escape to cancel."),
+        "talkHint": _("Release to send, slide away to cancel."),
         "talkShort": _("Hold the button while you speak."),
         "talkSilent": _("No sound was heard. Check your microphone."),
         "listen": _("Listen"),

@@ -16,9 +16,17 @@ export async function listen(context, { onclip, onlevel, onend }) {
   await context.audioWorklet?.addModule(new URL("level.js", import.meta.url));
   const stream = await openMicrophone();
   const [track] = stream.getTracks();
-  const source = context.createMediaStreamSource(stream);
+  let source, segmenter;
+  try {
+    source = context.createMediaStreamSource(stream);
+    segmenter = new Segmenter(() => record(stream, BIT_RATE), onclip);
+  } catch (error) {
+    release(stream);
+    throw error;
+  }
   const meter = new AudioWorkletNode(context, "level", { numberOfOutputs: 0 });
-  const segmenter = new Segmenter(() => record(stream, BIT_RATE), onclip);
+  // A phone that goes to sleep stops recording.
+  const awake = navigator.wakeLock?.request().catch(() => null);
   let deafUntil = 0;
   let yieldTurn = () => {};
 
@@ -36,6 +44,7 @@ export async function listen(context, { onclip, onlevel, onend }) {
     source.disconnect();
     segmenter.stop();
     release(stream);
+    awake?.then((lock) => lock?.release());
     yieldTurn();
     onend(unplugged);
   }

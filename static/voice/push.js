@@ -46,7 +46,7 @@ export function pushToTalk(chat, { seconds, maxChars }, player, onpress) {
     mine.end = record(mine.stream, bitRate);
     mine.since = performance.now();
     player.unlock();
-    const analyser = player.context.createAnalyser();
+    const analyser = new AnalyserNode(player.context, { fftSize: 8192 });
     const samples = new Float32Array(analyser.fftSize);
     (mine.source = player.context.createMediaStreamSource(mine.stream)).connect(analyser);
     const draw = () => {

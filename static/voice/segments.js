@@ -16,6 +16,8 @@ const SILENCE = 0.004; // RMS, about -48 dBFS
 export class Segmenter {
   /** Seconds since the speaker last made a sound. */
   pause = 0;
+  /** The room's own level: it follows the quietest moments, and rises slowly. */
+  #noise = 0;
   /** @type {Segment} */
   #current;
   /** @type {Segment | null} */
@@ -37,8 +39,10 @@ export class Segmenter {
     segment.length += seconds;
     segment.peak = Math.max(segment.peak, level);
     if (level > SILENCE) segment.sound += seconds;
-    // A pause is judged against the voice, so that a noisy room has pauses too.
-    this.pause = level > Math.max(SILENCE, segment.peak / 8) ? 0 : this.pause + seconds;
+    this.#noise = Math.min(level, Math.max(this.#noise, SILENCE) * (1 + seconds / 3));
+    // A pause is judged against the voice and the room, so that a noisy room has pauses too.
+    const speaking = level > Math.max(SILENCE, segment.peak / 8, this.#noise * 2);
+    this.pause = speaking ? 0 : this.pause + seconds;
 
     if (segment.length >= OVERLAP) this.#finish();
     // Early on, only the end of a sentence is worth a cut. Later, a breath will do.

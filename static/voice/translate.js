@@ -18,6 +18,8 @@ const player = new Player((piece) => api.json("tts", { text: piece }));
 const tell = (message) => ($("problem").textContent = message);
 
 let listener = null;
+let playing = false;
+let unsaved = false; // whether speech was translated since the last download
 let spoken = Promise.resolve();
 
 function translate(input) {
@@ -35,7 +37,10 @@ async function start() {
   $("record").disabled = true;
   try {
     listener = await listen(player.context, {
-      onclip: (clip) => translate(clip.then((audio) => ({ audio }))),
+      onclip(clip) {
+        unsaved = true;
+        translate(clip.then((audio) => ({ audio })));
+      },
       onlevel: (level) => $("record").style.setProperty("--level", Math.sqrt(level)),
       onend(unplugged) {
         listener = null;
@@ -54,7 +59,6 @@ async function start() {
 // Through loudspeakers, the microphone would hear the translation and translate it again.
 // So the voice waits for the speaker to pause, and the microphone is deaf while it talks.
 const takingTurns = () => listener && !$("headphones").checked;
-let playing = false;
 player.ready = () => takingTurns() && listener.quiet();
 player.onerror = () => tell(strings.speechFailed);
 player.onplaying = (now) => {
@@ -87,8 +91,9 @@ $("download").onclick = () => {
   // The byte order mark tells older editors that this is UTF-8.
   const href = URL.createObjectURL(new Blob(["\ufeff", rows.text()], { type: "text/plain" }));
   el("a", { href, download: "transcript.txt" }).click();
+  unsaved = false;
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 };
 
-// Nothing is kept on the server, so leaving in mid-talk would lose the transcript.
-addEventListener("beforeunload", (event) => listener && event.preventDefault());
+// Nothing is kept on the server, so leaving would lose the transcript.
+addEventListener("beforeunload", (event) => (listener || unsaved) && event.preventDefault());

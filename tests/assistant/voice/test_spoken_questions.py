@@ -1,10 +1,11 @@
 """A recording through the chat endpoints."""
 
-
 import pytest
 from django.core import serializers
 
 from assistant.models import Conversation, ToolCall, Turn
+from assistant.tools import ToolContext, registry
+from assistant.tools.definition import Tool
 from tests.assistant.voice.clips import CLIP, clip_in
 from tests.clients import PUBLIC_STREAM, STREAM, events, on_screen
 from tests.standin import calls, cut, say
@@ -70,11 +71,15 @@ async def test_silence_is_answered_in_our_own_words(ask, standin):
     assert "Invented" not in answer["reply"]
 
 
-async def test_approval_is_spoken_and_waits_without_the_audio(staff, ask, standin, sensitive):
-    standin.script(calls(sensitive, text=HEARD), say("Done."))
+async def test_approval_is_spoken_and_waits_without_the_audio(staff, ask, standin, monkeypatch):
+    def book_room(ctx: ToolContext) -> None:
+        """Book the room."""
+
+    monkeypatch.setitem(registry.tools, "book_room", Tool(book_room, confirm="Book the room"))
+    standin.script(calls(("book_room", {}), text=HEARD), say("Done."))
     pairs = events(await staff.post(STREAM, json={"audio": CLIP}))
     answer = pairs[-1][1]
-    assert texts(pairs, "sentence")[-1] == answer["approval"]["summary"]
+    assert texts(pairs, "sentence")[-1] == "Book the room"
     assert CLIP["data"] not in stored()
     decision = {"id": answer["approval"]["id"], "approve": True}
     done = await ask(conversation=answer["conversation"], approval=decision)

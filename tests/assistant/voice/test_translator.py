@@ -83,6 +83,7 @@ def test_segments_last_five_to_nine_seconds_and_silence_is_not_sent(asking_brows
     assert page.evaluate(SEGMENTS, [[hush, 60], [voice, 0.05], [hush, 60]]) == []
     assert len(page.evaluate(SEGMENTS, [[hush, 60], [voice, 0.3], [hush, 60]])) == 1
     assert 6.4 < page.evaluate(SEGMENTS, [[voice, 6], [hum, 1], [voice, 3]])[0] < 7
+    assert page.evaluate(SEGMENTS, [[voice, 5], [hum, 20]])[1] < 6, "a hum is taken for speech"
     for habit in ([[voice, 60]], [[voice, 0.5], [hush, 0.5]] * 60, [[voice, 1.8], [hum, 0.2]] * 30):
         *lengths, _last = page.evaluate(SEGMENTS, habit * 5)
         assert all(5 <= length <= 9 for length in lengths), lengths
