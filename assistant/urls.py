@@ -4,5 +4,5 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include(f"assistant.{feature}.urls"))
-    for feature in ("api", "pages", "widget", "voice")
+    for feature in ("api", "pages", "widget", "voice", "feedback", "handoff", "export")
 ]

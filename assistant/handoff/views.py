@@ -1,0 +1,64 @@
+"""The "Talk to a person" button, and the form in which a visitor leaves an address."""
+
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from assistant import conversations
+from assistant.api.base import PublicView, StaffView, View
+from assistant.api.bodies import json_response
+from assistant.api.limits import Limit
+from assistant.database import visit
+from assistant.handoff.opening import open_handoff
+from assistant.models import Handoff
+
+
+class StaffHandoffSerializer(serializers.Serializer):
+    conversation = serializers.UUIDField()
+
+
+class VisitorHandoffSerializer(StaffHandoffSerializer):
+    email = serializers.EmailField(max_length=254)
+
+    def validate_email(self, email: str) -> str:
+        # Mail software decodes these, so the reply could go elsewhere than the inbox shows.
+        if "=?" in email or '"' in email:
+            self.fields["email"].fail("invalid")
+        return email
+
+
+class OpenedSerializer(serializers.Serializer):
+    handoff = serializers.CharField(help_text="Always `open`.")
+
+
+class AskForPerson(View):
+    shape: type[serializers.Serializer]
+
+    async def post(self, request: Request) -> HttpResponse:
+        await visit(self._open, self.valid(self.shape))
+        return json_response({"handoff": Handoff.State.OPEN.value})
+
+    @transaction.atomic
+    def _open(self, data: dict[str, str]) -> None:
+        owned = conversations.owned(self.asker.user).select_for_update(no_key=True)
+        conversation = get_object_or_404(owned, pk=data["conversation"])
+        open_handoff(conversation.pk, Handoff.Reason.ASKED, data.get("email", ""))
+
+
+@extend_schema(request=StaffHandoffSerializer, responses=OpenedSerializer)
+class StaffHandoff(AskForPerson, StaffView):
+    """Hand one of the user's conversations over to a person."""
+
+    shape = StaffHandoffSerializer
+    limit = Limit("handoff", "PARLOIR_RATE_STAFF")
+
+
+@extend_schema(request=VisitorHandoffSerializer, responses=OpenedSerializer)
+class PublicHandoff(AskForPerson, PublicView):
+    """Hand a visitor's conversation over to a person, who will reply to `email`."""
+
+    shape = VisitorHandoffSerializer
+    limit = Limit("handoff", "PARLOIR_RATE_PUBLIC")
