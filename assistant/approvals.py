@@ -128,7 +128,7 @@ def _settle(
     exchange.results[exchange.results.index(None)] = result
     exchange.actions.append(Action(record.summary, outcome.value))
     exchange.approval, exchange.status = None, Status.STOPPED
-    Turn.objects.filter(pk=record.turn_id).update(
+    Turn.objects.filter(calls=record).update(
         status=Status.ANSWERED,
         paused="",
         reply="",

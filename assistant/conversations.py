@@ -47,11 +47,13 @@ def thread(conversation: Conversation) -> dict[str, Any]:
         turn__conversation=conversation, outcome=ToolCall.Outcome.PENDING
     )
     waiting = {call.turn_id: call for call in pending}
-    handoff = Handoff.objects.filter(conversation=conversation).values_list("state", flat=True)
+    handoff = Handoff.objects.filter(conversation=conversation).values_list("state", "email")
+    state, email = handoff.first() or (None, "")
     return {
         "conversation": str(conversation.pk),
         "title": str(conversation),
-        "handoff": handoff.first(),
+        "handoff": state,
+        "reachable": bool(email),
         "turns": [_past(turn, waiting.get(turn.pk)) for turn in conversation.turns.defer("paused")],
     }
 

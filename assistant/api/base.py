@@ -55,6 +55,6 @@ class StaffView(View):
             limits.STAFF.count(request._request, Asker(None, client_address(request._request)))
             raise
         finally:
-            connection.close()  # this thread is parked for as long as the model writes
+            connection.close()  # or it would be held for as long as the model writes
         self.asker = Asker(request.user)
         self.limit.count(request._request, self.asker)

@@ -63,7 +63,7 @@ def explain(error: Exception) -> tuple[int, Any]:
             return explain(exceptions.NotFound())
         case DisallowedHost():
             logger.warning("Refused a request for a host that is not PARLOIR_URL's.")
-            return 400, "Unknown host."
+            return 400, "This is not the site's address: see PARLOIR_URL."
         case RequestDataTooBig():
             return 413, f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes."
         case Misconfigured():

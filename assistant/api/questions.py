@@ -78,6 +78,6 @@ def read(request: HttpRequest, asker: Asker) -> Question:
     data = bodies.validated(request, StaffQuestion if asker.user else VisitorQuestion)
     if "lang" not in data:
         # Staff may have picked a language, which a cookie keeps. A visitor's cookies never count.
-        picked = asker.user and languages.normalise(translation.get_language())
+        picked = asker.user and languages.normalise(translation.get_language() or "")
         data["lang"] = picked or accepted_language(request)
     return Question(asker, **data)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.types import OpenApiTypes
 from pydantic import RootModel
 
@@ -30,6 +29,7 @@ class Thread:
     conversation: str
     title: str
     handoff: Literal["open", "closed"] | None
+    reachable: bool
     turns: list[PastAnswer]
 
 
@@ -49,7 +49,3 @@ ANSWER = {200: ChatResponse}
 THREAD = {200: ThreadResponse}
 SEARCH = {200: SearchResponse}
 EVENTS = {(200, "text/event-stream"): OpenApiTypes.STR}
-
-
-class CookieScheme(SessionScheme):
-    target_class = "assistant.api.authentication.CookieAuthentication"

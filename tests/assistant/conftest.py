@@ -1,19 +1,19 @@
-import pytest
-import stamina
+from functools import partial
 
+import pytest
+
+from assistant import repeats, service
+from assistant.gemini import Gemini
 from knowledge.models import Document, Fragment
 from tests.clients import CHAT, PUBLIC_CHAT, bearer, in_process
 
 
 @pytest.fixture
-def assistant(db, standin, settings):
+def assistant(db, standin, settings, monkeypatch):
     """The application in this process, with keyword search and no waiting between retries."""
-    from assistant import repeats
-
     settings.PARLOIR_EMBEDDER = "none"
     repeats._answers.clear()
-    with stamina.set_testing(True, attempts=3, cap=True):
-        yield
+    monkeypatch.setattr(service, "Gemini", partial(Gemini, backoff=0.001))
 
 
 @pytest.fixture
