@@ -1,3 +1,4 @@
 """Registers each feature's admin pages."""
 
+import assistant.handoff.admin
 import assistant.widget.admin  # noqa: F401

@@ -1,1 +1,5 @@
 """Registers each feature's background jobs."""
+
+import assistant.handoff.replying
+import assistant.handoff.team
+import assistant.retention  # noqa: F401

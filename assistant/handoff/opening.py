@@ -1,19 +1,44 @@
-"""Opens a conversation's one hand-off."""
+"""Opens and closes a conversation's one hand-off."""
 
 from uuid import UUID
 
+from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
-from assistant.models import Handoff
+from assistant.handoff.team import announce
+from assistant.models import Conversation, Handoff
 
 
-def open_handoff(conversation: UUID, reason: Handoff.Reason, email: str = "") -> None:
-    """Call it in a transaction that has locked the conversation, as every change to one does."""
-    handoff = Handoff.objects.filter(conversation=conversation).first()
-    if handoff is None or handoff.state == Handoff.State.CLOSED:
-        handoff = handoff or Handoff(conversation_id=conversation)
-        handoff.state, handoff.reason = Handoff.State.OPEN, reason
-        handoff.created_at = timezone.now()
-        handoff.save()
+@transaction.atomic(savepoint=False)
+def open_handoff(conversation: UUID, reason: Handoff.Reason, email: str = "") -> bool:
+    """Open it, or open it again. False if the conversation has just been deleted."""
+    now = timezone.now()
+    # This locks the conversation: racing requests take turns, and retention passes it by.
+    if not Conversation.objects.filter(pk=conversation).update(updated_at=now):
+        return False
+    handoff, new = Handoff.objects.get_or_create(
+        conversation_id=conversation, defaults={"reason": reason}
+    )
+    row = Handoff.objects.filter(pk=handoff.pk)
     if email:
-        Handoff.objects.filter(pk=handoff.pk).update(email=email)
+        row.update(email=email)
+    if not handoff.is_open:
+        opening = {"created_at": now, "announced_at": None, "closed_at": None}
+        row.update(state=Handoff.State.OPEN, reason=reason, **opening)
+    if settings.EMAIL_URL and (new or not handoff.is_open):
+        announce.defer()
+    return True
+
+
+def close(handoff: Handoff) -> bool:
+    still_open = Handoff.objects.filter(pk=handoff.pk, state=Handoff.State.OPEN)
+    return bool(still_open.update(state=Handoff.State.CLOSED, closed_at=timezone.now()))
+
+
+def undo_close(handoff: Handoff) -> bool:
+    """Not once the user has gone on: only they can hand over what they asked since."""
+    if handoff.turns().count() < handoff.conversation.turns.count():
+        return False
+    Handoff.objects.filter(pk=handoff.pk).update(state=Handoff.State.OPEN, closed_at=None)
+    return True

@@ -1,10 +1,11 @@
 """The "Talk to a person" button, and the form in which a visitor leaves an address."""
 
-from django.db import transaction
+from uuid import UUID
+
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
 from assistant import conversations
@@ -38,14 +39,14 @@ class AskForPerson(View):
     shape: type[serializers.Serializer]
 
     async def post(self, request: Request) -> HttpResponse:
-        await visit(self._open, self.valid(self.shape))
+        data = self.valid(self.shape)
+        if not await visit(self._open, data["conversation"], data.get("email", "")):
+            raise NotFound()
         return json_response({"handoff": Handoff.State.OPEN.value})
 
-    @transaction.atomic
-    def _open(self, data: dict[str, str]) -> None:
-        owned = conversations.owned(self.asker.user).select_for_update(no_key=True)
-        conversation = get_object_or_404(owned, pk=data["conversation"])
-        open_handoff(conversation.pk, Handoff.Reason.ASKED, data.get("email", ""))
+    def _open(self, id: UUID, email: str) -> bool:
+        owned = conversations.owned(self.asker.user).filter(pk=id).exists()
+        return owned and open_handoff(id, Handoff.Reason.ASKED, email)
 
 
 @extend_schema(request=StaffHandoffSerializer, responses=OpenedSerializer)
