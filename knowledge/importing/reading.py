@@ -27,6 +27,7 @@ READERS = {
     ".tsv": "csv",
     ".xlsx": "xlsx",
 }
+NO_TEXT = _("The file holds no text.")
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,15 @@ def reader_for(name: str) -> str:
 
 
 def read(name: str, data: bytes) -> Reading:
+    if not data:
+        raise Refused(NO_TEXT)
     content: Content = import_module(f"{__package__}.readers.{reader_for(name)}").read(data)
     blocks = list(content.blocks)
     title = one_line(content.title) or _top_heading(blocks) or one_line(PurePath(name).stem)
     title = title[:HEADING_SIZE]
     pieces = list(_within_limit(split(blocks, title)))
     if not pieces:
-        raise Refused(_("The file holds no text."))
+        raise Refused(NO_TEXT)
     omitted = [one_line(block.place) for block in blocks if isinstance(block, Omission)]
     return Reading(title, web_address(content.url), pieces, omitted)
 

@@ -95,6 +95,8 @@ def _parts(block: Prose | Table) -> Iterator[str]:
     if isinstance(block, Prose):
         yield from cut(clean(block.text))
         return
+    if any(len(name) > HEADING_SIZE for name in block.header):  # text, not the names of columns
+        block = Table([""] * len(block.header), [block.header, *block.rows])
     head = f"{_line(block.header)}\n|{' --- |' * len(block.header)}"
     room = SIZE - len(head) - 1
     if not block.rows:
@@ -109,7 +111,7 @@ def _parts(block: Prose | Table) -> Iterator[str]:
 def _long_row(header: Sequence[str], row: Sequence[str]) -> Iterator[str]:
     """A row too long to stand under its header: each cell follows the name of its column."""
     lines = [
-        f"{one_line(name)[:HEADING_SIZE]}: {run}" if name else run
+        f"{one_line(name)}: {run}" if name else run
         for name, cell in zip_longest(header[: len(row)], row, fillvalue="")
         for run in cut(clean(cell), SIZE - 2 * HEADING_SIZE - 3)
     ]

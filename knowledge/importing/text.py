@@ -14,21 +14,21 @@ ENCODINGS = [
     *("cp1252", "cp1251", "cp1256", "gb18030"),
 ]
 UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
-LINE_END = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
+LINE_END = re.compile("\r\n?")
+ODD_BREAK = re.compile("[\v\f\x85\u2028\u2029]")  # as a line end, one would split a row in two
 WEB_ADDRESS = re.compile(r"https?://[^\s/<>\"][^\s<>\"]{0,1990}", re.IGNORECASE)
 
 
 def decode(data: bytes) -> str:
-    found = chardet.detect(
-        data, include_encodings=ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
-    )
+    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
     if not found["encoding"]:
         raise Refused(_("The file is not text in a known encoding. Save it as UTF-8."))
     return clean(data.decode(found["encoding"], errors="replace"))
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", UNPRINTABLE.sub("", LINE_END.sub("\n", text)))
+    text = ODD_BREAK.sub(" ", LINE_END.sub("\n", text))
+    return unicodedata.normalize("NFC", UNPRINTABLE.sub("", text))
 
 
 def one_line(text: str) -> str:

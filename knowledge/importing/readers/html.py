@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from knowledge.importing.blocks import Block, Content, Heading, Prose, Table
+from knowledge.importing.readers.merged import Cell, unmerge
 from knowledge.importing.text import decode, one_line, web_address
 
 NOISE = """
@@ -23,7 +24,6 @@ PARAGRAPHS = {"p", "pre", "blockquote", "ul", "ol", "dl", "section", "article", 
 LINES = {"br", "div", "li", "dt", "dd", "tr", "td", "th", "caption", "address", "hr", *HEADINGS}
 SPACES = re.compile(r"[ \t\n]+")
 PARAGRAPH = "\u2029"
-MAX_SPAN = 100
 
 
 def read(data: bytes) -> Content:
@@ -64,7 +64,7 @@ def _walk(root: LexborNode, *, structure: bool) -> Iterator[str | Block]:
         elif structure and node.tag == "pre":
             yield Prose(node.text())
         elif structure and node.tag in HEADINGS:
-            yield Heading(one_line(node.text()), HEADINGS[node.tag])
+            yield Heading(one_line(_text(node)), HEADINGS[node.tag])
         elif structure and node.tag == "table" and (table := _table(node)):
             yield from (Prose(child.text()) for child in node.iter() if child.tag == "caption")
             yield table
@@ -102,26 +102,19 @@ def _tidy(words: list[str]) -> str:
 
 
 def _table(node: LexborNode) -> Table | None:
-    """A table of data, with merged cells repeated; None for one that only lays the page out."""
-    if node.css_first("td table, td h1, td h2, td h3"):
+    """A table of data; None for one that only lays the page out."""
+    if len(node.css("table")) > 1 or node.css_first("h1, h2, h3"):
         return None
-    rows: list[list[str]] = []
-    above: dict[int, tuple[str, int]] = {}  # column: text, and the last row that it covers
-    for number, line in enumerate(node.css("tr")):
-        row = {column: text for column, (text, last) in above.items() if last >= number}
-        column = 0
-        for cell in (cell for cell in line.iter() if cell.tag in ("td", "th")):
-            text = _tidy([str(item) for item in _walk(cell, structure=False)])
-            for _ in range(_span(cell, "colspan")):
-                while column in row:
-                    column += 1
-                row[column] = text
-                above[column] = text, number + _span(cell, "rowspan") - 1
-        if any(row.values()):
-            rows.append([row.get(column, "") for column in range(max(row) + 1)])
+    lines = ([cell for cell in line.iter() if cell.tag in ("td", "th")] for line in node.css("tr"))
+    rows = unmerge([Cell(_text(cell), *_spans(cell)) for cell in line] for line in lines)
     return Table(rows[0], rows[1:]) if len(rows) > 1 and max(map(len, rows)) > 1 else None
 
 
-def _span(cell: LexborNode, name: str) -> int:
-    value = (cell.attributes.get(name) or "").strip()[:4]
-    return min(int(value) or 1, MAX_SPAN) if value.isdecimal() else 1
+def _text(node: LexborNode) -> str:
+    return _tidy([str(item) for item in _walk(node, structure=False)])
+
+
+def _spans(cell: LexborNode) -> Iterator[int]:
+    for name in ("colspan", "rowspan"):
+        value = (cell.attributes.get(name) or "").strip()[:4]
+        yield max(int(value), 1) if value.isdecimal() else 1

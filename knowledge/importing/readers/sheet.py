@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from knowledge.importing.blocks import Block, Entry, Heading, Omission, Table
+from knowledge.importing.splitting import HEADING_SIZE
 from knowledge.importing.text import web_address
 
 HEADER_WITHIN = 20  # filled rows: room for a title and notes above the header
@@ -71,8 +71,8 @@ def blocks(rows: Sequence[Row], found: Layout, sheet: str = "") -> Iterator[Bloc
     yield Heading(sheet, 2)
     yield Heading(" ".join(above), 3)
     columns = sorted({column for row in (found.header, *body) for column in row.filled})
-    header, *cells = ([row[column] for column in columns] for row in (found.header, *body))
-    yield Table(header, cells)
+    cells = [[row[column] for column in columns[: len(row.cells)]] for row in body]
+    yield Table([found.header[column] for column in columns], cells)
 
 
 def _entries(
@@ -86,8 +86,8 @@ def _entries(
             continue
         url = web_address(row[link]) if link is not None else ""
         others = [
-            f"{name}: {cell}" if name else cell
-            for column, (name, cell) in enumerate(zip_longest(header.cells, row.cells))
+            f"{header[column][:HEADING_SIZE]}: {cell}" if header[column] else cell
+            for column, cell in enumerate(row.cells)
             if cell and column not in (question, answer) and not (url and column == link)
         ]
         yield Entry(title, "\n\n".join([row[answer], *others]), url)

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from knowledge.importing.limits import Refused
+from knowledge.importing.reading import read
+from tests.knowledge.importing.files import pieces
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("utf-8-sig", "Өвлийн амралт"),
+        ("utf-16", "Өвлийн амралт"),
+        ("utf-16-le", "Voyez M. Lefèvre"),
+        ("cp1252", "Voyez M. Lefèvre, c’est 5 €"),
+        ("cp1251", "Отпуск составляет 25 дней"),
+        ("cp1256", "الإجازة السنوية خمسة أسابيع"),
+        ("gbk", "员工每年有二十五天带薪休假"),
+    ],
+)
+def test_text_is_read_as_windows_saves_it(encoding, text):
+    assert pieces("Notes.TXT", f"{text}\r\n".encode(encoding)) == [("Notes", text)]
+
+
+def test_accent_far_into_a_file_decides_its_encoding():
+    data = ("Plain words. " * 20_000 + "Voyez M. Lefèvre.").encode("cp1252")
+    assert pieces("long.txt", data)[-1][1].endswith("Lefèvre.")
+
+
+def test_front_matter_gives_the_title_and_link():
+    reading = read("a.md", b"---\ntitle: 'Leave'\nurl: https://a.example/leave\n---\nTen days")
+    assert (reading.title, reading.url) == ("Leave", "https://a.example/leave")
+    assert [piece.content for piece in reading.pieces] == ["Ten days"]
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [("# Leave\na\n## RTT\nb", "Leave"), ("# Leave\na\n# Pay\nb", "notes"), ("a", "notes")],
+)
+def test_only_a_heading_over_the_whole_file_names_it(text, title):
+    assert read("notes.md", text.encode()).title == title
+
+
+def test_json_lines_row_of_ordinary_size_stays_one_fragment():
+    rows = [
+        {"id": 1, "title": "Leave", "content": "Ten days. " * 250, "url": "https://a.example/1"},
+        {"title": None, "content": "Odd\0 \ud800text\u2028here", "url": "javascript:alert(1)"},
+        {"title": "Draft", "content": ""},
+    ]
+    reading = read("a.jsonl", "\n\n".join(map(json.dumps, rows)).encode())
+    assert [(piece.title, piece.content, piece.url) for piece in reading.pieces] == [
+        ("Leave", rows[0]["content"].strip(), "https://a.example/1"),
+        ("", "Odd text here", ""),
+    ]
+    assert reading.omitted == ["5"]
+
+
+def test_json_lines_may_hold_a_raw_line_separator():
+    assert pieces("a.jsonl", '{"content": "a\u2028b"}') == [("", "a b")]
+
+
+@pytest.mark.parametrize(
+    "line", ["{oops", "[1]", '{"text": "a"}', '{"content": ["a"]}', "[" * 9999]
+)
+def test_bad_json_line_is_named(line):
+    with pytest.raises(Refused, match="Line 2 "):
+        pieces("a.jsonl", f'{{"content": "fine"}}\n{line}')

@@ -1,0 +1,102 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from knowledge.importing import split_markdown
+from knowledge.importing.splitting import SIZE, TITLE_SIZE, cut
+
+
+def split(text):
+    return [(piece.title, piece.content) for piece in split_markdown(text, "Guide")]
+
+
+def test_each_piece_carries_its_heading_path():
+    assert split("# Guide\nHello\n## Leave\n### **RTT**\nTen days\n\nPay\n---\nMonthly") == [
+        ("Guide", "Hello"),
+        ("Guide › Leave › RTT", "Ten days"),
+        ("Guide › Pay", "Monthly"),
+    ]
+
+
+def test_heading_with_nothing_under_it_is_not_lost():
+    assert split("## Closed on Sundays\n## Pay\nMonthly")[0][1] == "Closed on Sundays"
+
+
+def test_comment_in_code_is_not_a_heading():
+    code = "```sh\n# restart\nmake run\n```"
+    assert split(code) == [("Guide", code)]
+
+
+def test_html_comments_are_left_out():
+    assert split("Open daily.\n\n<!-- ask legal first -->\n") == [("Guide", "Open daily.")]
+
+
+def test_wrapped_prose_is_cut_between_sentences():
+    parts = split("This sentence, e.g. here, is wrapped\nin the middle of its line. " * 100)
+    assert len(parts) > 3
+    assert all(text.startswith("This") and text.endswith("line.") for _, text in parts)
+
+
+def test_chinese_is_cut_between_sentences():
+    parts = split("员工每年有二十五天带薪休假，需要提前申请。" * 200)
+    assert len(parts) > 3
+    assert all(text.endswith("。") for _, text in parts)
+
+
+def test_every_part_of_a_long_table_has_the_header():
+    header = "| City | Limit |\n| --- | --- |\n"
+    rows = [f"| Town {n} | {n} € |" for n in range(300)]
+    parts = [text for _, text in split(header + "\n".join(rows))]
+    assert len(parts) > 3
+    assert all(text.startswith(header) for text in parts)
+    assert [row for text in parts for row in text.splitlines()[2:]] == rows
+
+
+def test_row_too_long_for_one_piece_keeps_its_subject_and_column_name():
+    parts = split(f"| City | Rules |\n|-|-|\n| Lyon | {'Take the tram. ' * 200} |")
+    assert len(parts) > 2
+    assert all(text.startswith("City: Lyon\nRules: Take") for _, text in parts)
+
+
+def test_table_whose_first_row_is_long_text_loses_none_of_it():
+    parts = split(f"| Scope | {'Take the tram. ' * 200} |\n|-|-|\n| Limit | 20 € |")
+    assert sum(text.count("tram") for _, text in parts) == 200
+
+
+@given(st.text(" \n.。aB", max_size=300), st.integers(8, 60))
+def test_cutting_loses_nothing_and_respects_the_size(text, size):
+    runs = list(cut(text, size))
+    assert all(0 < len(run) <= size for run in runs)
+    assert "".join("".join(runs).split()) == "".join(text.split())
+
+
+MARKS = [
+    "# ",
+    "## ",
+    "\n",
+    "\n\n",
+    " | ",
+    "\n|-|-|\n",
+    "```",
+    "- ",
+    "\n===\n",
+    ". ",
+    "\0",
+    "\ud800",
+]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(MARKS), st.sampled_from([0, 1, 1, 60, 400])), max_size=25)
+)
+def test_any_markdown_keeps_all_its_words_in_storable_pieces(parts):
+    text = "".join(
+        mark + "".join(f"w{index}x{n} " for n in range(count))
+        for index, (mark, count) in enumerate(parts)
+    )
+    found = split(text)
+    assert all(len(title) <= TITLE_SIZE and 0 < len(body) <= SIZE for title, body in found)
+    kept = " ".join(f"{title} {body}" for title, body in found)
+    assert b"\0" not in kept.encode()
+    assert set(re.findall(r"w\d+x\d+", kept)) >= set(re.findall(r"w\d+x\d+", text))
