@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import Promise
 from pydantic.json_schema import GenerateJsonSchema
 
-from assistant.tools.results import jsonable
+from assistant.tools.results import UNSTORABLE
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
@@ -57,14 +57,17 @@ class Tool:
             raise self._mistake("needs a docstring, to tell the model what it does")
         if not self.timeout > 0:
             raise self._mistake("needs a timeout above zero")
-        self._parameters = self._read_signature()
+        try:
+            self._parameters = self._read_signature()
+            schema = self._parameters.model_json_schema(schema_generator=_Untitled)
+        except pydantic.PydanticUserError as error:
+            raise self._mistake("needs parameter types that JSON can carry") from error
         self._check_confirm()
         self.declaration: dict[str, Any] = {
             "name": self.name,
             "description": f"{description}\n{CALL_DIRECTLY}" if self.sensitive else description,
         }
         if self._parameters.model_fields:
-            schema = self._parameters.model_json_schema(schema_generator=_Untitled)
             del schema["title"]
             self.declaration["parametersJsonSchema"] = schema
 
@@ -78,7 +81,7 @@ class Tool:
         except pydantic.ValidationError as error:
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:10])
             raise ToolError(f"Invalid arguments. {'; '.join(faults)}.") from None
-        if jsonable(args) != args:
+        if not _storable(args):
             raise ToolError("Invalid arguments: they hold a NUL or broken Unicode.")
         fields = self._parameters.model_fields
         return {str(field.alias): getattr(parsed, key) for key, field in fields.items()}
@@ -103,10 +106,10 @@ class Tool:
         return pydantic.create_model(self.name, __config__=config, **fields)
 
     def _check_confirm(self) -> None:
-        if not isinstance(self.confirm, str):
+        if self.confirm is None or callable(self.confirm) or isinstance(self.confirm, Promise):
             return
-        if not self.confirm.strip():
-            raise self._mistake("needs a text to confirm")
+        if not isinstance(self.confirm, str) or not self.confirm.strip():
+            raise self._mistake("needs `confirm` to be a text or a function")
         known = {field.alias for field in self._parameters.model_fields.values()}
         for _, name, _, _ in Formatter().parse(self.confirm):
             if name is not None and re.split(r"[.\[]", name)[0] not in known:
@@ -114,6 +117,14 @@ class Tool:
 
     def _mistake(self, text: str) -> ImproperlyConfigured:
         return ImproperlyConfigured(f"The tool {self.function.__module__}.{self.name} {text}.")
+
+
+def _storable(value: object) -> bool:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return all(map(_storable, value))
+    return not (isinstance(value, str) and UNSTORABLE.search(value))
 
 
 class _Untitled(GenerateJsonSchema):

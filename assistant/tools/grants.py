@@ -7,9 +7,8 @@ from django.apps import apps as installed_apps
 from django.apps.registry import Apps
 from django.core import checks
 from django.db import DatabaseError, connection, transaction
-from django.db.models import Model
 
-from assistant.tools.policy import RowPolicy
+from assistant.tools import policy
 from assistant.tools.policy_sql import PREFIX, statements
 from assistant.tools.security import ROLE
 
@@ -28,11 +27,7 @@ def before_migrating(plan: Sequence[object] = (), **kwargs: Any) -> None:
 
 
 def after_migrating(apps: Apps = installed_apps, **kwargs: Any) -> None:
-    declared = {
-        model: [each for each in model._meta.constraints if isinstance(each, RowPolicy)]
-        for model in apps.get_models()
-    }
-    apply({model: policies for model, policies in declared.items() if policies})
+    apply(policy.declared(apps))
 
 
 def check_role(databases: Sequence[str] | None = None, **kwargs: Any) -> list[checks.CheckMessage]:
@@ -54,7 +49,7 @@ def check_role(databases: Sequence[str] | None = None, **kwargs: Any) -> list[ch
 
 
 @transaction.atomic
-def apply(declared: dict[type[Model], list[RowPolicy]]) -> None:
+def apply(declared: policy.Policies) -> None:
     _run("SELECT pg_advisory_xact_lock(hashtext('parloir row policies'))")
     _replace_policies(declared)
     if not _make_role():
@@ -68,7 +63,7 @@ def apply(declared: dict[type[Model], list[RowPolicy]]) -> None:
     for model, policies in declared.items():
         table = connection.ops.quote_name(model._meta.db_table)
         _run(f"GRANT SELECT ON {table} TO {role}")
-        if any(policy.write for policy in policies):
+        if any(each.write for each in policies):
             _run(f"GRANT INSERT, UPDATE, DELETE ON {table} TO {role}")
             with connection.cursor() as cursor:
                 sequences = connection.introspection.get_sequences(cursor, model._meta.db_table)
@@ -76,7 +71,7 @@ def apply(declared: dict[type[Model], list[RowPolicy]]) -> None:
                 _run(f"GRANT USAGE ON {connection.ops.quote_name(sequence['name'])} TO {role}")
 
 
-def _replace_policies(declared: dict[type[Model], list[RowPolicy]]) -> None:
+def _replace_policies(declared: policy.Policies) -> None:
     """Touch only what differs: this runs at every start, and a change locks the table."""
     present = dict(_run(POLICIES))
     wanted = {

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.apps import apps as installed_apps
+from django.apps.registry import Apps
 from django.conf import settings
 from django.core import checks
 from django.core.exceptions import FieldDoesNotExist
 from django.db.models import BaseConstraint, Model, Q
+
+Policies = dict[type[Model], list["RowPolicy"]]
 
 
 class RowPolicy(BaseConstraint):
@@ -43,17 +47,28 @@ class RowPolicy(BaseConstraint):
 
     create_sql = remove_sql = validate = constraint_sql
 
-    def _check(self, model: type[Model], connection: object) -> list[checks.CheckMessage]:
-        return [
-            checks.Error(
-                f"The owner {path!r} of the row policy {self.name} does not lead to a user.",
-                hint="Name relations that end at the user model, such as 'customer__user'.",
-                obj=model,
-                id="tools.E001",
-            )
-            for path in self.owner
-            if not _leads_to_user(model, path)
-        ]
+
+def declared(apps: Apps) -> Policies:
+    policies = {
+        model: [each for each in model._meta.constraints if isinstance(each, RowPolicy)]
+        for model in apps.get_models()
+    }
+    return {model: each for model, each in policies.items() if each}
+
+
+def check_owners(**kwargs: Any) -> list[checks.CheckMessage]:
+    return [
+        checks.Error(
+            f"The owner {path!r} of the row policy {policy.name} does not lead to a user.",
+            hint="Name relations that end at the user model, such as 'customer__user'.",
+            obj=model,
+            id="tools.E001",
+        )
+        for model, policies in declared(installed_apps).items()
+        for policy in policies
+        for path in policy.owner
+        if not _leads_to_user(model, path)
+    ]
 
 
 def _leads_to_user(model: Any, path: str) -> bool:

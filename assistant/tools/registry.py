@@ -13,7 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.module_loading import module_has_submodule
 
-from assistant.tools import grants, threads
+from assistant.tools import grants, policy, threads
 from assistant.tools.definition import Confirm, Tool
 from assistant.tools.results import clean
 from assistant.tools.security import restricted
@@ -98,6 +98,7 @@ def install() -> None:
         if listed & set(settings.PARLOIR_TOOL_APPS) and module_has_submodule(app.module, "tools"):
             import_module(f"{app.name}.tools")
     threads.guard()
+    checks.register(policy.check_owners, checks.Tags.models)
     checks.register(grants.check_role, checks.Tags.database)
     # These signals are sent once for each app; any one app will do.
     sender = apps.get_app_config("auth")

@@ -39,8 +39,10 @@ def jsonable(value: object) -> Any:
                 return convert(item.value)
             case str():
                 return clean(item)
-            case None | int():
-                return item
+            case None:
+                return None
+            case int():
+                return item if item.bit_length() < 64 else convert(str(item))
             case float():
                 return item if math.isfinite(item) else None
             case Decimal():

@@ -11,7 +11,7 @@ from time import monotonic
 from typing import Any
 
 from asgiref.sync import async_to_sync
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import translation
 
 from assistant.tools.definition import Tool, ToolContext, ToolError
@@ -97,7 +97,6 @@ class _Call:
         # A copy, so that relations loaded with full rights, or by another call, are read afresh.
         user = copy.copy(self.ctx.user)
         user._state.fields_cache = {}
-        earlier = len(connection.run_on_commit)
         try:
             with restricted(user, self.tool.timeout, write=self.write):
                 job.start()
@@ -106,10 +105,6 @@ class _Call:
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             job.finish()  # a late failure is the timeout's doing
             return self._failure(error)
-        # The tool's on_commit hooks stay restricted, and cannot turn a commit into a failure.
-        confine = restricted(user, self.tool.timeout, write=True)
-        hooks = connection.run_on_commit
-        hooks[earlier:] = [(ids, confine(hook), True) for ids, hook, *_ in hooks[earlier:]]
         return Outcome(True, result, ms=self._elapsed())
 
     def _failure(self, error: BaseException) -> Outcome:

@@ -27,14 +27,18 @@ SET LOCAL ROLE NONE; SET LOCAL statement_timeout TO DEFAULT"""
 @contextmanager
 def restricted(user: "User", timeout: float, *, write: bool = False) -> Iterator[None]:
     """Every setting is local to the transaction, so the connection goes back to the pool clean."""
+    earlier = len(connection.run_on_commit)
     with transaction.atomic():
         with connection.cursor() as cursor:
             milliseconds = math.ceil(timeout * 1000)
             cursor.execute(ENTER, [str(user.pk), str(milliseconds), "off" if write else "on"])
         with threads.confined():
             yield
-        if write:
-            with connection.cursor() as cursor:
-                cursor.execute(LEAVE)
-        else:
+        if not write:
             transaction.set_rollback(True)  # undoes the settings inside an outer transaction too
+            return
+        with connection.cursor() as cursor:
+            cursor.execute(LEAVE)
+        # The block's on_commit hooks are restricted too, and "robust": the commit stands.
+        again, hooks = restricted(user, timeout, write=True), connection.run_on_commit
+        hooks[earlier:] = [(ids, again(hook), True) for ids, hook, *_ in hooks[earlier:]]

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.validators import ProhibitNullCharactersValidator
+from django.core.validators import RegexValidator
 from django.utils.translation import gettext as _
 
 from assistant.contrib.hr.models import Employee, Kind
@@ -16,6 +16,8 @@ from assistant.contrib.hr.names import fold
 from assistant.contrib.hr.onboarding.sheet import Sheet, fault
 
 MAX_FAULTS = 50
+CONTROL = re.compile("[\0-\x1f\x7f]")
+PRINTABLE = RegexValidator(CONTROL, inverse_match=True)
 YES = {"yes", "y", "true", "1", "oui", "o", "vrai", "active", "actif"}
 NO = {"no", "n", "false", "0", "non", "faux", "inactive", "inactif"}
 
@@ -58,10 +60,10 @@ def _person(line: int, row: dict[str, str]) -> Person:
         if column not in row:
             return None
         try:
-            ProhibitNullCharactersValidator()(row[column])
+            PRINTABLE(row[column])
             return convert(unicodedata.normalize("NFC", row[column]))
         except ValidationError as error:
-            shown = row[column][:60].replace("\0", "")
+            shown = CONTROL.sub("\ufffd", row[column][:60])
             raise ValidationError(f"{column} “{shown}”: {error.messages[0]}") from None
 
     def checked(model: Any, field: str, value: str) -> str:

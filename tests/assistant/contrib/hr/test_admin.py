@@ -1,0 +1,71 @@
+from datetime import date
+
+import pytest
+
+from assistant.contrib.hr import leave
+from assistant.contrib.hr.models import Employee, LeaveRequest
+from tests.company import days_left, workday
+
+REQUESTS = "/admin/hr/leaverequest/"
+
+
+@pytest.fixture
+def pending(company):
+    return leave.book("E001", "rtt", date.fromisoformat(workday()), date.fromisoformat(workday(2)))
+
+
+def decide(hr, action, request):
+    page = hr.post(REQUESTS, {"action": action, "_selected_action": request.pk}, follow=True)
+    request.refresh_from_db()
+    return page.text
+
+
+def test_approving_keeps_the_days_taken(hr, pending):
+    assert "Requests changed: 1." in decide(hr, "approve", pending)
+    assert (pending.status, days_left("E001")) == ("approuvee", (18, 1))
+
+
+def test_a_refusal_credits_the_days_once_and_is_final(hr, pending):
+    decide(hr, "refuse", pending)
+    for action in ("refuse", "approve"):
+        assert "Already settled: 1." in decide(hr, action, pending)
+    assert (pending.status, days_left("E001")) == ("refusee", (18, 4))
+
+
+def test_a_request_that_holds_days_can_be_neither_edited_nor_deleted(hr, pending):
+    hr.post(f"{REQUESTS}{pending.pk}/change/", {"status": "annulee", "days": 9})
+    hr.post(f"{REQUESTS}{pending.pk}/delete/", {"post": "yes"})
+    assert LeaveRequest.objects.values_list("status", "days").get() == ("en_attente", 3)
+
+
+def employee_form(existing, **fields):
+    balance = {"balance-TOTAL_FORMS": 1, "balance-INITIAL_FORMS": existing}
+    return {"name": "Camille Roy", "active": "on"} | balance | fields
+
+
+def shown_and_typed(**figures):
+    return {
+        f"{prefix}balance-0-{name}": value
+        for name, pair in figures.items()
+        for prefix, value in zip(("initial-", ""), pair, strict=True)
+    }
+
+
+def test_saving_a_page_opened_before_a_booking_keeps_the_debit(hr, pending):
+    figures = shown_and_typed(conges_payes=(18, 20), rtt=(4, 4)) | {"balance-0-employee": "E001"}
+    assert (
+        hr.post("/admin/hr/employee/E001/change/", employee_form(1, **figures)).status_code == 302
+    )
+    assert days_left("E001") == (20, 1)
+
+
+def test_a_new_employee_gets_a_balance_and_an_id_in_capitals(hr):
+    figures = shown_and_typed(conges_payes=(0, 0), rtt=(0, 0))
+    hr.post("/admin/hr/employee/add/", employee_form(0, id="n1", **figures))
+    assert days_left("N1") == (0, 0)
+    again = hr.post("/admin/hr/employee/add/", employee_form(0, id="n1", name="Other", **figures))
+    assert again.status_code == 200 and Employee.objects.get().name == "Camille Roy"
+
+
+def test_the_list_finds_a_name_typed_without_accents(hr, company):
+    assert "Hugo Lefèvre" in hr.get("/admin/hr/employee/?q=lefevre").text

@@ -1,0 +1,182 @@
+import asyncio
+import sys
+import threading
+from contextlib import suppress
+
+import pytest
+from django.contrib.auth.models import User
+from django.db import DatabaseError, connection, transaction
+from django.utils.translation import get_language
+
+from assistant.contrib.hr.models import Balance
+from assistant.tools import ToolError, runner, workers
+from assistant.tools.definition import Tool
+from tests.company import context, days_left
+from tests.servers import eventually
+
+
+def spend(ctx):
+    Balance.objects.update(rtt=0)
+
+
+@pytest.fixture
+def gate():
+    """What hung tools wait for. It opens when the test ends."""
+    yield (event := threading.Event())
+    event.set()
+    eventually(lambda: not workers._hung.total())
+
+
+async def test_a_refusal_reaches_the_model_and_a_crash_does_not(run, caplog):
+    def refuse(ctx):
+        raise ToolError("No such order.")
+
+    assert (await run(refuse)).error == "No such order."
+    assert (await run(lambda ctx: {}["secret"])).error == "The tool failed."
+    assert (await run(lambda ctx: sys.exit())).error == "The tool failed."
+    assert "KeyError: 'secret'" in caplog.text
+
+
+async def test_the_tool_runs_in_the_user_s_language(run):
+    async def language(ctx):
+        return get_language()
+
+    assert (await run(lambda ctx: get_language(), lang="zh")).result == "zh-hans"
+    assert (await run(language, lang="fr")).result == "fr"
+
+
+async def test_an_async_tool_runs_on_the_server_s_loop(run):
+    loop = asyncio.get_running_loop()
+
+    async def same_loop(ctx):
+        return asyncio.get_running_loop() is loop
+
+    assert (await run(same_loop)).result is True
+
+
+async def test_a_failed_tool_leaves_nothing_behind(run):
+    def half_done(ctx):
+        spend(ctx)
+        raise ToolError("Changed my mind.")
+
+    def swallows(ctx):
+        spend(ctx)
+        with suppress(DatabaseError):
+            Balance.objects.update(rtt=-1)
+
+    for function in (half_done, swallows):
+        outcome = await run(function, write=True, before=lambda: User.objects.create(username="x"))
+        assert not outcome.ok
+    assert days_left("E001") == (18, 4) and User.objects.count() == 5
+
+
+@pytest.mark.parametrize("write", [False, True])
+async def test_before_and_after_have_full_rights(run, write):
+    await run(
+        lambda ctx: 7,
+        write=write,
+        before=lambda: User.objects.create(username="before"),
+        after=lambda outcome: User.objects.create(username=f"after {outcome.result}"),
+    )
+    assert User.objects.filter(username__in=["before", "after 7"]).count() == 2
+
+
+async def test_what_after_raises_undoes_the_tool(run):
+    with pytest.raises(ZeroDivisionError):
+        await run(spend, write=True, after=lambda outcome: 1 / 0)
+    assert days_left("E001") == (18, 4)
+
+
+async def test_a_failing_on_commit_hook_does_not_hide_the_commit(run):
+    def hooked(ctx):
+        spend(ctx)
+        transaction.on_commit(lambda: 1 / 0)
+
+    assert (await run(hooked, write=True)).ok
+    assert days_left("E001") == (18, 0)
+
+
+async def test_a_timed_out_tool_frees_its_locks_and_never_commits(run, gate):
+    def hangs(ctx):
+        spend(ctx)
+        gate.wait(30)
+
+    assert "timed out" in (await run(hangs, write=True, timeout=0.2)).error
+    Balance.objects.filter(pk="E001").update(conges_payes=1)  # the row that it had locked
+    gate.set()
+    eventually(lambda: not workers._hung.total())
+    assert days_left("E001") == (1, 4)
+
+
+async def test_a_timed_out_async_tool_is_cancelled(run):
+    stopped = asyncio.Event()
+
+    async def sleeps(ctx):
+        try:
+            await asyncio.sleep(30)
+        finally:
+            stopped.set()
+
+    assert "timed out" in (await run(sleeps, timeout=0.1)).error
+    await asyncio.wait_for(stopped.wait(), 10)
+
+
+async def test_postgresql_stops_a_slow_query(run):
+    def setting(ctx):
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW statement_timeout")
+            return cursor.fetchone()
+
+    assert (await run(setting, timeout=1.5)).result == ["1500ms"]
+
+
+async def test_hung_tools_starve_neither_threads_nor_connections(run, gate):
+    def hangs(ctx):
+        gate.wait(30)
+
+    await asyncio.gather(*(run(hangs, timeout=0.05) for _ in range(workers.MAX_HUNG)))
+    assert (await run(hangs)).error == "The tool is not responding."
+    assert (await run(lambda ctx: Balance.objects.count())).result == 1
+    gate.set()
+    eventually(lambda: connection.pool.max_size == 10)
+    assert (await run(hangs)).ok
+
+
+async def test_waiting_for_a_thread_is_outside_the_timeout_but_bounded(run, gate, monkeypatch):
+    busy = [asyncio.create_task(run(lambda ctx: gate.wait(30))) for _ in range(workers.THREADS)]
+    patient = asyncio.create_task(run(lambda ctx: 1, timeout=0.3))
+    await asyncio.sleep(0)
+    monkeypatch.setattr(workers, "MAX_WAIT", 0.4)
+    assert "too busy" in (await run(spend, write=True)).error
+    gate.set()
+    assert all(outcome.ok for outcome in await asyncio.gather(patient, *busy))
+    assert days_left("E001") == (18, 4)
+
+
+async def test_a_cancelled_caller_leaves_no_half_state(run, gate):
+    started = threading.Event()
+
+    def slow(ctx):
+        spend(ctx)
+        started.set()
+        gate.wait(30)
+
+    task = asyncio.create_task(
+        run(slow, write=True, after=lambda outcome: User.objects.create(username="receipt"))
+    )
+    await asyncio.to_thread(started.wait, 10)
+    task.cancel()
+    gate.set()
+    eventually(User.objects.filter(username="receipt").exists)
+    assert days_left("E001") == (18, 0)
+
+
+async def test_a_card_is_written_from_the_checked_arguments_and_cannot_write(run):
+    def cancel(ctx, order: int, note: str = "{order}"):
+        """Cancel."""
+
+    async def card(confirm):
+        return await runner.summarise(Tool(cancel, confirm), {"order": "12"}, context("e001"))
+
+    assert (await card("Cancel {order}: {note}")).result == "Cancel 12: {order}"
+    assert not (await card(lambda ctx, **args: spend(ctx))).ok

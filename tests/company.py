@@ -1,0 +1,45 @@
+"""The fictional employees, and calling tools as one of them."""
+
+from datetime import date, timedelta
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from assistant.contrib.hr.models import Balance
+from assistant.tools import ToolContext, registry, runner
+
+
+def context(username, lang="en"):
+    return ToolContext(User.objects.get(username=username), lang)
+
+
+async def use(username, tool, /, **args):
+    return await runner.run(registry.tools[tool], args, context(username))
+
+
+def days_left(employee):
+    return Balance.objects.values_list("conges_payes", "rtt").get(pk=employee)
+
+
+def workday(offset=0):
+    """Days from a Monday of next year that starts three weeks with no French public holiday."""
+    september = date(timezone.localdate().year + 1, 9, 8)
+    return (september + timedelta(offset - september.weekday())).isoformat()
+
+
+def booking(first=0, last=2, kind="rtt", employee="E001"):
+    return {
+        "employe_id": employee,
+        "type_conge": kind,
+        "date_debut": workday(first),
+        "date_fin": workday(last),
+    }
+
+
+def results_in(request):
+    """The tool results in the last content of a request to the model."""
+    parts = request["contents"][-1]["parts"]
+    responses = [
+        part["functionResponse"]["response"] for part in parts if "functionResponse" in part
+    ]
+    return [response.get("output", response) for response in responses]

@@ -1,0 +1,195 @@
+"""A confirmed action happens exactly once, whatever races, hangs or dies."""
+
+import asyncio
+import threading
+from contextlib import contextmanager
+
+import httpx
+import psutil
+import pytest
+from django.db import connection, transaction
+from django.utils import timezone
+
+from assistant.contrib.hr import sample
+from assistant.contrib.hr.models import Balance, LeaveRequest
+from assistant.models import ToolCall
+from assistant.tools import registry
+from assistant.tools.definition import Tool
+from tests.clients import CHAT, STREAM, bearer, in_process
+from tests.company import booking, days_left, results_in
+from tests.servers import eventually
+from tests.standin import call, calls, quota, say
+
+BOOK = "creer_demande_conges"
+
+
+@pytest.fixture
+def camille(db):
+    sample.load()
+    return bearer("e001")
+
+
+@pytest.fixture
+async def here(camille, standin):
+    """The application in this process, where a test can change the tools."""
+    async with in_process(headers=camille) as client:
+        yield client
+
+
+def remote(server, headers):
+    return httpx.AsyncClient(base_url=server.url, headers=headers, timeout=30)
+
+
+async def ask(client, standin, *script):
+    standin.script(*(script or [call(BOOK, **booking()), say("Done.")]))
+    return (await client.post(CHAT, json={"message": "Book it."})).raise_for_status().json()
+
+
+def yes(card, **more):
+    approval = {"id": card["approval"]["id"], "approve": True, **more}
+    return {"conversation": card["conversation"], "approval": approval}
+
+
+async def last_turn(client, card):
+    thread = await client.get(f"/api/v1/ai/conversations/{card['conversation']}")
+    return thread.json()["turns"][-1]
+
+
+def state():
+    outcomes = list(ToolCall.objects.filter(tool=BOOK).values_list("outcome", flat=True))
+    return outcomes, LeaveRequest.objects.count(), days_left("E001")[1]
+
+
+BOOKED_ONCE = (["ok"], 1, 1)
+
+
+@contextmanager
+def held(table):
+    """Keep writers of a table waiting, and give a way to wait until one is."""
+
+    def someone_waits():
+        cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
+        return cursor.fetchone()[0]
+
+    async def reached():
+        while not someone_waits():  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"LOCK {table._meta.db_table} IN SHARE MODE")
+        yield reached
+
+
+async def test_ten_racing_confirmations_and_a_late_one_book_once(server, camille, standin):
+    async with remote(server, camille) as client:
+        card = await ask(client, standin)
+        answers = await asyncio.gather(*(client.post(CHAT, json=yes(card)) for _ in range(10)))
+        answers.append(await client.post(CHAT, json=yes(card)))
+    assert sorted(answer.status_code for answer in answers) == [200] + [409] * 10
+    assert state() == BOOKED_ONCE
+
+
+async def test_closing_the_tab_in_mid_booking_still_books_and_shows_it(server, camille, standin):
+    async with remote(server, camille) as client:
+        card = await ask(client, standin)
+        with held(Balance) as reached:
+            tab = asyncio.create_task(client.post(STREAM, json=yes(card)))
+            await reached()
+            tab.cancel()
+            assert (await client.post(CHAT, json=yes(card))).status_code == 409
+        eventually(lambda: state() == BOOKED_ONCE)
+        turn = await last_turn(client, card)
+    assert (turn["approval"], turn["actions"][0]["outcome"]) == (None, "ok")
+
+
+async def test_a_card_outlives_a_kill_in_mid_booking(server, start_server, camille, standin):
+    doomed = start_server()
+    async with remote(doomed, camille) as client:
+        card = await ask(client, standin)
+        with held(ToolCall) as reached:  # the leave is written by then, but not the approval
+            click = asyncio.create_task(client.post(CHAT, json=yes(card)))
+            await reached()
+            for process in [*psutil.Process(doomed.process.pid).children(), doomed.process]:
+                process.kill()
+        with pytest.raises(httpx.TransportError):
+            await click
+    assert state() == (["pending"], 0, 4)
+    async with remote(server, camille) as client:
+        assert (await last_turn(client, card))["approval"] == card["approval"]
+        assert (await client.post(CHAT, json=yes(card))).json()["reply"] == "Done."
+    assert state() == BOOKED_ONCE
+
+
+async def test_a_booking_reported_as_timed_out_never_lands(here, standin, monkeypatch):
+    card = await ask(here, standin)
+    monkeypatch.setattr(registry.tools[BOOK], "timeout", 0.2)
+    with held(Balance):
+        answer = (await here.post(CHAT, json=yes(card))).json()
+    assert answer["actions"][0]["outcome"] == "failed"
+    assert (await here.post(CHAT, json=yes(card))).status_code == 409
+    assert state() == (["failed"], 0, 4)
+
+
+async def test_only_the_owner_answers_and_cannot_change_the_arguments(here, standin):
+    card = await ask(here, standin)
+    assert (await here.post(CHAT, json=yes(card), headers=bearer("e004"))).status_code == 404
+    await here.post(CHAT, json=yes(card, args=booking(last=0)))
+    assert state() == BOOKED_ONCE
+
+
+async def test_an_expired_card_does_nothing(here, standin):
+    card = await ask(here, standin)
+    ToolCall.objects.update(expires_at=timezone.now())
+    assert (await here.post(CHAT, json=yes(card))).status_code == 409
+    assert state() == (["expired"], 0, 4)
+
+
+async def test_a_new_message_declines_the_card(here, standin):
+    card = await ask(here, standin)
+    other = await here.post(CHAT, json={"message": "No.", "conversation": card["conversation"]})
+    assert other.json()["reply"] == "Done."  # the stand-in accepted the history
+    assert (await here.post(CHAT, json=yes(card))).status_code == 409
+    assert state() == (["declined"], 0, 4)
+
+
+async def test_the_user_learns_of_the_booking_when_gemini_then_fails(here, standin):
+    card = await ask(here, standin, call(BOOK, **booking()), quota("Day"))
+    answer = (await here.post(CHAT, json=yes(card))).json()
+    assert answer["degraded"] and card["approval"]["summary"] in answer["reply"]
+    assert answer["actions"] == [{"summary": card["approval"]["summary"], "outcome": "ok"}]
+    assert state() == BOOKED_ONCE
+
+
+async def test_reads_run_first_then_cards_one_by_one_then_all_results_go_back(here, standin):
+    read = ("consulter_solde", {"employe_id": "E001"})
+    asked = calls((BOOK, booking(0, 0)), read, (BOOK, booking(1, 2)), ("get_server_time", {}))
+    first = await ask(here, standin, asked, say("Done."))
+    second = (await here.post(CHAT, json=yes(first))).json()
+    assert second["approval"]["args"] == booking(1, 2) and len(standin.requests) == 1
+    await here.post(CHAT, json=yes(second))
+    one, balance, two, _ = results_in(standin.requests[1])
+    assert (one["jours"], balance["rtt"], two["jours"]) == (1, 4, 2)
+    assert state() == (["ok", "ok"], 2, 1)
+
+
+async def test_a_tool_gets_the_approval_s_id_as_its_idempotency_key(here, standin, monkeypatch):
+    def pay(ctx):
+        """Pay."""
+        return ctx.idempotency_key
+
+    monkeypatch.setitem(registry.tools, "pay", Tool(pay, confirm="Pay"))
+    card = await ask(here, standin, call("pay"), say("Paid."))
+    answer = (await here.post(CHAT, json=yes(card))).json()
+    assert answer["steps"][-1]["result"] == card["approval"]["id"]
+
+
+async def test_four_sync_reads_run_at_once(here, standin, monkeypatch):
+    everyone = threading.Barrier(4, timeout=4)
+
+    def meet(ctx):
+        """Return only once four calls are running."""
+        return everyone.wait()
+
+    monkeypatch.setitem(registry.tools, "meet", Tool(meet))
+    answer = await ask(here, standin, calls(*[("meet", {})] * 4), say("Met."))
+    assert {step["result"] for step in answer["steps"][-4:]} == {0, 1, 2, 3}
