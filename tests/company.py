@@ -3,10 +3,17 @@
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
-from django.utils import timezone
+from django.test import override_settings
 
+from assistant.contrib.hr import sample
 from assistant.contrib.hr.models import Balance
 from assistant.tools import ToolContext, registry, runner
+
+
+@override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"])
+def hire():
+    """Load them with cheap passwords, which a real server would not accept: use tokens there."""
+    sample.load()
 
 
 def context(username, lang="en"):
@@ -23,7 +30,7 @@ def days_left(employee):
 
 def workday(offset=0):
     """Days from a Monday of next year that starts three weeks with no French public holiday."""
-    september = date(timezone.localdate().year + 1, 9, 8)
+    september = date(date.today().year + 1, 9, 8)
     return (september + timedelta(offset - september.weekday())).isoformat()
 
 

@@ -10,13 +10,12 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from assistant.contrib.hr import sample
 from assistant.contrib.hr.models import Balance, LeaveRequest
 from assistant.models import ToolCall
 from assistant.tools import registry
 from assistant.tools.definition import Tool
 from tests.clients import CHAT, STREAM, bearer, in_process
-from tests.company import booking, days_left, results_in
+from tests.company import booking, days_left, hire, results_in
 from tests.servers import eventually
 from tests.standin import call, calls, quota, say
 
@@ -25,7 +24,7 @@ BOOK = "creer_demande_conges"
 
 @pytest.fixture
 def camille(db):
-    sample.load()
+    hire()
     return bearer("e001")
 
 

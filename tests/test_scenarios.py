@@ -5,16 +5,15 @@ import json
 import httpx
 import pytest
 
-from assistant.contrib.hr import sample
 from assistant.contrib.hr.models import LeaveRequest
 from tests.clients import CHAT, bearer
-from tests.company import booking, days_left, results_in
+from tests.company import booking, days_left, hire, results_in
 from tests.standin import call, say
 
 
 @pytest.fixture
 def chat(server):
-    sample.load()
+    hire()
     with httpx.Client(base_url=server.url, timeout=30) as client:
 
         def chat(username, **body):
