@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -103,7 +104,7 @@ def _tidy(words: list[str]) -> str:
 
 def _table(node: LexborNode) -> Table | None:
     """A table of data; None for one that only lays the page out."""
-    if len(node.css("table")) > 1 or node.css_first("h1, h2, h3"):
+    if any(inner.tag in ("table", "h1", "h2", "h3") for inner in islice(node.traverse(), 1, None)):
         return None
     lines = ([cell for cell in line.iter() if cell.tag in ("td", "th")] for line in node.css("tr"))
     rows = unmerge([Cell(_text(cell), *_spans(cell)) for cell in line] for line in lines)

@@ -1,4 +1,4 @@
-"""Merged cells, repeated over the rows and columns that they span, so that each row stands alone."""
+"""Merged cells, repeated over all that they span, so that each row of a table stands alone."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
