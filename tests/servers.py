@@ -43,12 +43,12 @@ def eventually(condition, seconds=10):
 
 
 @contextmanager
-def serve(env, *args, port=None):
+def serve(env, *args, port=None, command=(sys.executable, ROOT / "manage.py")):
     port = port or free_port()
     inherited = {name: value for name, value in os.environ.items() if "DJANGO_" not in name}
     with tempfile.NamedTemporaryFile(suffix=".log") as output:
         process = subprocess.Popen(
-            [sys.executable, ROOT / "manage.py", "up", "--port", str(port), *args],
+            [*command, "up", "--port", str(port), *args],
             env=inherited | {"PYTHONUNBUFFERED": "1"} | env,
             stdout=output,
             stderr=output,
