@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import admin
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.admin.templatetags.admin_urls import add_preserved_filters
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -66,17 +67,13 @@ class Inbox(admin.ModelAdmin):
 
     @admin.action(description=_("Assign to me"), permissions=["change"])
     def take(self, request: HttpRequest, handoffs: QuerySet[Handoff]) -> None:
-        message = _("Assigned to: %(name)s.") % {"name": request.user}
-        for handoff in handoffs:
-            Handoff.objects.filter(pk=handoff.pk).update(assignee=request.user.pk)
-            self.log_change(request, handoff, message)
-        self.message_user(request, message)
+        self._report(request, handoffs, _("Assigned to: %(name)s.") % {"name": request.user})
+        handoffs.update(assignee=request.user.pk)
 
     @admin.action(description=_("Close"), permissions=["change"])
     def close(self, request: HttpRequest, handoffs: QuerySet[Handoff]) -> None:
-        for handoff in filter(opening.close, handoffs):
-            self.log_change(request, handoff, str(_("Closed.")))
-        self.message_user(request, _("Closed."))
+        self._report(request, handoffs.filter(state=Handoff.State.OPEN), str(_("Closed.")))
+        opening.close(handoffs)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         about = {"mail": bool(settings.EMAIL_URL), "team": team.addresses()}
@@ -92,8 +89,7 @@ class Inbox(admin.ModelAdmin):
         links = {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
         if form.is_valid():
             if done := " ".join(desk.act(request, handoff, form.cleaned_data)):
-                self.log_change(request, handoff, done)
-                self.message_user(request, done)
+                self._report(request, Handoff.objects.filter(pk=handoff.pk), done)
             handoff = self._find(request, object_id)
             # A draft survives the other buttons.
             if form.cleaned_data["action"].startswith("reply") or not form.cleaned_data["text"]:
@@ -103,6 +99,12 @@ class Inbox(admin.ModelAdmin):
         page = self.admin_site.each_context(request) | links | desk.context(request, handoff)
         page |= {"title": f"{_('Hand-off')} {handoff}", "form": form, "editable": editable}
         return TemplateResponse(request, "admin/assistant/handoff/desk.html", page)
+
+    def _report(self, request: HttpRequest, handoffs: QuerySet[Handoff], done: str) -> None:
+        assert request.user.pk
+        bare = handoffs.select_related(None).prefetch_related(None).only("pk")
+        LogEntry.objects.log_actions(request.user.pk, bare, CHANGE, done)
+        self.message_user(request, done)
 
     def _find(self, request: HttpRequest, object_id: str, *, lock: bool = False) -> Handoff:
         handoff: Handoff | None = self.get_object(request, object_id)

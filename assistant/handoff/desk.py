@@ -64,4 +64,4 @@ def _close(request: HttpRequest, handoff: Handoff, seen: int) -> bool:
     if unread.exists():
         messages.warning(request, _("Not closed: there are newer messages to read."))
         return False
-    return opening.close(handoff)
+    return bool(opening.close(Handoff.objects.filter(pk=handoff.pk)))

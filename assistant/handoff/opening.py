@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant.handoff.team import announce
@@ -31,9 +32,9 @@ def open_handoff(conversation: UUID, reason: Handoff.Reason, email: str = "") ->
     return True
 
 
-def close(handoff: Handoff) -> bool:
-    still_open = Handoff.objects.filter(pk=handoff.pk, state=Handoff.State.OPEN)
-    return bool(still_open.update(state=Handoff.State.CLOSED, closed_at=timezone.now()))
+def close(handoffs: QuerySet[Handoff]) -> int:
+    still_open = handoffs.filter(state=Handoff.State.OPEN)
+    return still_open.update(state=Handoff.State.CLOSED, closed_at=timezone.now())
 
 
 def undo_close(handoff: Handoff) -> bool:

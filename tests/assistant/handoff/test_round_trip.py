@@ -1,0 +1,47 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.assistant.handoff.conftest import INBOX
+from tests.servers import eventually, serve
+
+
+def test_a_visitor_asks_for_a_person_and_gets_the_reply(page, mailbox, tmp_path):
+    # A database of its own: the shared server's worker, which has no mail server, would take jobs.
+    env = {
+        "PARLOIR_HOME": str(tmp_path / "home"),
+        "PARLOIR_MODE": "search",
+        "EMAIL_URL": f"smtp://127.0.0.1:{mailbox.port}",
+        "PARLOIR_HANDOFF_EMAILS": "team@example.org",
+    }
+    with serve(env) as server:
+        page.clock.install()
+        page.goto(server.url)
+        page.get_by_role("button", name="Assistant").click()
+        page.get_by_placeholder("Ask a question…").fill("Where is my parcel?")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Not helpful")).to_be_visible()
+        mailbox.refusal = "451 Try later"
+        page.get_by_role("button", name="Talk to a person").click()
+        page.get_by_label("Your e-mail address").fill("vera@example.com")
+        page.keyboard.press("Enter")
+        eventually(lambda: mailbox.refused, seconds=30)
+        mailbox.refusal = None
+        (announcement,) = eventually(lambda: mailbox)
+
+        desk = page.context.new_page()
+        desk.goto(server.url + re.search(rf"{INBOX}\d+/change/", announcement.get_content())[0])
+        desk.fill("[name=username]", "admin")
+        desk.fill("[name=password]", re.search(r"Password: (\w+)", server.log)[1])
+        desk.keyboard.press("Enter")
+        expect(desk.locator(".asked")).to_have_text("Where is my parcel?")
+        desk.get_by_label("Your reply").fill("It arrives on Monday.")
+        desk.get_by_role("button", name="Send and close").dblclick()
+        (reply,) = eventually(lambda: mailbox[1:])
+        assert reply.recipients == ["vera@example.com"] and "on Monday" in reply.get_content()
+
+        page.bring_to_front()
+        page.clock.fast_forward("00:30")
+        conversation = page.get_by_role("region", name="Conversation")
+        expect(conversation.get_by_text("It arrives on Monday.")).to_have_count(1)
+        expect(conversation).to_contain_text("admin, a person on our team")
