@@ -1,4 +1,4 @@
-"""A search's one visit to the database: the nearest vectors, and the truth about every candidate."""
+"""A search's one visit to the database: the nearest vectors, and the truth about the rest."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from knowledge.models import Audience
+from knowledge.models import LONGEST_PASSAGE, Audience
 
 COUNT = 12  # From keywords, and from each vector.
 
@@ -20,7 +20,7 @@ class Candidate(NamedTuple):
     id: int
     title: str
     content: str
-    url: str | None
+    url: str
     page: int | None
     cosines: tuple[float | None, ...]  # One for each vector; None without one of the same model.
 
@@ -29,8 +29,8 @@ def fetch(
     audience: str, ids: Sequence[int], vectors: Sequence[str], model: str, breadth: int
 ) -> tuple[int, list[Candidate]]:
     """The version of the knowledge, and those candidates that the audience may see."""
-    values = {"ids": f"{{{','.join(map(str, ids))}}}", "model": model, "breadth": breadth}
-    values |= {f"vector{n}": vector for n, vector in enumerate(vectors)}
+    values = {f"vector{n}": vector for n, vector in enumerate(vectors)}
+    values |= {"ids": f"{{{','.join(map(str, ids))}}}", "model": model, "breadth": str(breadth)}
     with connection.cursor() as cursor:
         cursor.execute(_sql(audience == Audience.STAFF, len(vectors)), values)
         rows = cursor.set_result(-1).fetchall()
@@ -52,7 +52,12 @@ def _sql(staff: bool, vectors: int) -> str:
         for distance in distances
     )
     return f"""{_SETTINGS if vectors else ""}
-        SELECT number, fragment.id, title, left(content, 20000), coalesce(nullif(url, ''),
-            (SELECT url FROM knowledge_document WHERE id = document_id)), page {cosines}
+        SELECT number, fragment.id, {_inherited("title")}, left(content, {LONGEST_PASSAGE}),
+            {_inherited("url")}, page {cosines}
         FROM knowledge_version LEFT JOIN ai_knowledge AS fragment
         ON {visible} AND fragment.id = ANY(%(ids)s::bigint[] {nearest})"""
+
+
+def _inherited(column: str) -> str:
+    of_document = f"SELECT {column} FROM knowledge_document WHERE id = document_id"
+    return f"coalesce(nullif({column}, ''), ({of_document}), '')"

@@ -1,13 +1,17 @@
-"""Documents and their fragments. The rules that SQL must obey too are in `migrations/*.sql`."""
+"""Documents and their fragments. The rules that SQL must obey too are in `triggers.sql`."""
+
+from typing import Any
 
 from django.db import models
 from django.db.models import F, Func, Q
+from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import HalfVectorField, HnswIndex
 
 from knowledge.importing.models import Upload as Upload
 
 DIMENSIONS = 768
+LONGEST_PASSAGE = 20_000  # Characters.
 
 
 class Audience(models.TextChoices):
@@ -113,6 +117,16 @@ class Fragment(Entry):
             _vector_index("knowledge_vectors_all", Q(searchable=True)),
             models.Index(name="knowledge_indexed_for", fields=["indexed_for"]),
         ]
+
+    def __str__(self) -> str:
+        return self.title or Truncator(self.content).chars(60)
+
+    def save(self, **options: Any) -> None:
+        """An update leaves indexing's columns alone: this object's copy of them may be old."""
+        if not self._state.adding and options.get("update_fields") is None:
+            own = (field for field in self._meta.concrete_fields if not field.primary_key)
+            options["update_fields"] = [f.name for f in own if f.editable or f.name == "position"]
+        super().save(**options)
 
 
 class Version(models.Model):

@@ -3,6 +3,8 @@
 The constants are the same for every embedder. `docs/search.md` says how they were chosen.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ TOP, KEPT = 8, 4
 KEYWORD_WEIGHT = 2
 KEYWORDS_ALONE = 3.5  # Puts a fragment with no vector on the same scale as the others.
 FLOOR = 0.15
+CONFIDENT = 1.2  # A score that needs no help from context.
 FAR_BELOW = 0.4  # Of the best score.
 _FEW = 10  # Vectors: too few to show what is usual.
 _UNRELATED = 0.6  # The cosine that is assumed of unrelated texts when nothing better is known.
@@ -34,8 +37,18 @@ def fuse(keywords: Scores, lift: Scores) -> Scores:
     return np.where(np.isnan(lift), KEYWORDS_ALONE * keywords, lift + KEYWORD_WEIGHT * keywords)
 
 
-def in_context(question: Scores, context: Scores, match: Match) -> Scores:
-    return question * (1 + context / max(context.max(initial=0), 1e-9))
+def in_context(scores: Sequence[Scores], question: Match) -> Scores:
+    """The question's scores, raised by those of its context when there are any.
+
+    Context counts in full for two or three words, and little from five or six. It favours what the
+    question itself matches, and brings passages of its own only when the question finds little.
+    """
+    if len(scores) == 1 or not scores[1].any():
+        return scores[0]
+    own, context = scores
+    brevity = min(max((22 - question.terms) / 12, 0), 1)
+    doubt = max(1 - own.max() / CONFIDENT, 0)
+    return own + context / context.max() * (max(brevity, 0.3) * own + 0.8 * brevity * doubt)
 
 
 def choose(scores: Scores, match: Match) -> list[int]:

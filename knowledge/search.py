@@ -75,9 +75,8 @@ def search_in(
     corpus = index.corpora[audience]
     keywords = corpus.keywords
     matches = [keywords.match(text) for text in query_texts(query, context)]
-    ids = keywords.best(_combined([each.scores for each in matches], matches), candidates.COUNT)
-    if len(matches) > 1:
-        ids += keywords.best(matches[0].scores, ranking.TOP)
+    guess = ranking.in_context([ranking.KEYWORDS_ALONE * m.scores for m in matches], matches[0])
+    ids = keywords.best(guess, candidates.COUNT)
     literals = [] if vectors is None else [literal(vector) for vector in vectors]
     breadth = 40 if len(keywords.ids) <= freshness.SMALL else 100
     number, found = candidates.fetch(audience, ids, literals, index.model, breadth)
@@ -90,15 +89,11 @@ def search_in(
             cosines = np.array([each.cosines[n] for each in found], float)
             lift = ranking.lifts(cosines, vectors[n], corpus)
         scores.append(ranking.fuse(keywords.pick(match.scores, ids), lift))
-    final = _combined(scores, matches)
+    final = ranking.in_context(scores, matches[0])
     passages = tuple(_passage(found[n], final[n]) for n in ranking.choose(final, matches[0]))
     hybrid = any(each.cosines and each.cosines[0] is not None for each in found)
     settled = number == index.number and (vectors is not None or not index.model)
     return Results(passages, "hybrid" if hybrid else "keyword", settled), number
-
-
-def _combined(scores, matches):
-    return ranking.in_context(*scores, matches[0]) if len(scores) > 1 else scores[0]
 
 
 def query_texts(query: str, context: str) -> list[str]:
@@ -111,5 +106,5 @@ def _passage(found: candidates.Candidate, score: float) -> Passage:
     if found.page:
         title = _("%(title)s, page %(page)s") % {"title": title, "page": found.page}
     # SQL can write any address, and this one becomes a link.
-    url = found.url if (found.url or "").lower().startswith(("https://", "http://")) else None
+    url = found.url if found.url.lower().startswith(("https://", "http://")) else None
     return Passage(found.id, title, found.content, url, round(float(score), 4))

@@ -3,17 +3,25 @@
 -- Searches read the vector of every candidate: keep it in the row.
 ALTER TABLE ai_knowledge ALTER embedding SET STORAGE PLAIN, SET (toast_tuple_target = 8160);
 
--- A new text loses its vector, and a fragment is never more visible than its document.
+CREATE FUNCTION knowledge_forget_vector() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.embedding := NULL;
+    NEW.embedding_model := '';
+    NEW.indexed_for := '';
+    NEW.error := '';
+    RETURN NEW;
+END $$;
+
+CREATE TRIGGER forget_vector BEFORE UPDATE ON ai_knowledge FOR EACH ROW
+WHEN ((NEW.title, NEW.content) <> (OLD.title, OLD.content)
+      OR (NEW.embedding IS NULL AND OLD.embedding IS NOT NULL))
+EXECUTE FUNCTION knowledge_forget_vector();
+
+-- A fragment is never more visible than its document.
 CREATE FUNCTION knowledge_check_fragment() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     parent record;
 BEGIN
-    IF TG_OP = 'UPDATE' AND (NEW.title, NEW.content) <> (OLD.title, OLD.content) THEN
-        NEW.embedding := NULL;
-        NEW.embedding_model := '';
-        NEW.indexed_for := '';
-        NEW.error := '';
-    END IF;
     NEW.searchable := NEW.enabled;
     IF NEW.document_id IS NOT NULL THEN
         -- The lock waits for a change of the document's audience that is under way.
@@ -30,7 +38,7 @@ BEGIN
 END $$;
 
 CREATE TRIGGER check_fragment
-BEFORE INSERT OR UPDATE OF title, content, audience, enabled, searchable, document_id
+BEFORE INSERT OR UPDATE OF audience, enabled, searchable, document_id
 ON ai_knowledge FOR EACH ROW EXECUTE FUNCTION knowledge_check_fragment();
 
 CREATE FUNCTION knowledge_follow_document() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -65,12 +73,15 @@ ON ai_knowledge EXECUTE FUNCTION knowledge_note_change('texts');
 CREATE TRIGGER note_other AFTER UPDATE OF embedding, url, page
 ON ai_knowledge EXECUTE FUNCTION knowledge_note_change('other');
 
-CREATE TRIGGER note_link AFTER UPDATE ON knowledge_document FOR EACH ROW
-WHEN (NEW.url <> OLD.url) EXECUTE FUNCTION knowledge_note_change('other');
+CREATE TRIGGER note_document AFTER UPDATE ON knowledge_document FOR EACH ROW
+WHEN ((NEW.title, NEW.url) <> (OLD.title, OLD.url)) EXECUTE FUNCTION knowledge_note_change('other');
 
 CREATE FUNCTION knowledge_bump_version() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    -- Should the row be lost, it starts again from a number that no process has seen.
+    fresh bigint := extract(epoch FROM clock_timestamp()) * 1000;
 BEGIN
-    INSERT INTO knowledge_version AS version (id, number, texts) VALUES (1, 1, 1)
+    INSERT INTO knowledge_version AS version (id, number, texts) VALUES (1, fresh, fresh)
     ON CONFLICT (id) DO UPDATE
     SET number = version.number + 1, texts = version.texts + NEW.texts::int;
     DELETE FROM knowledge_change WHERE (transaction, texts) = (NEW.transaction, NEW.texts);

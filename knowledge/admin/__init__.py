@@ -1,0 +1,6 @@
+"""Knowledge in admin: documents, fragments, the state of the index, and a page to try questions."""
+
+from knowledge.admin.documents import DocumentAdmin
+from knowledge.admin.fragments import FragmentAdmin
+
+__all__ = ["DocumentAdmin", "FragmentAdmin"]

@@ -1,0 +1,66 @@
+"""What the pages of documents and fragments share: who may publish, and the index's state."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import models
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from knowledge import indexing
+from knowledge.embedding import model_name
+from knowledge.models import Audience, Entry
+
+
+def may_publish(request: HttpRequest) -> bool:
+    return request.user.has_perm("knowledge.publish_document")
+
+
+def may_touch(request: HttpRequest, entry: Entry | None) -> bool:
+    """Changing what visitors see is publishing too."""
+    return entry is None or entry.audience != Audience.PUBLIC or may_publish(request)
+
+
+class EntryAdmin(admin.ModelAdmin):
+    change_list_template = "admin/knowledge/list.html"
+    list_per_page = 50
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    radio_fields = {"audience": admin.HORIZONTAL}
+    formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
+
+    class Media:
+        css = {"all": ["knowledge/admin.css"]}
+
+    @admin.display(description=_("title"), ordering="title")
+    def name(self, entry: Entry) -> str:
+        return format_html("<bdi>{}</bdi>", entry)
+
+    def has_change_permission(self, request: HttpRequest, obj: Entry | None = None) -> bool:
+        return super().has_change_permission(request) and may_touch(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Entry | None = None) -> bool:
+        return super().has_delete_permission(request) and may_touch(request, obj)
+
+    def formfield_for_dbfield(
+        self, db_field: models.Field, request: HttpRequest, **kwargs: Any
+    ) -> forms.Field | None:
+        if db_field.name == "title":
+            kwargs |= {"widget": forms.TextInput({"dir": "auto"}), "max_length": 500}
+        if db_field.name == "audience":
+            kwargs["help_text"] = _("Staff is everyone who signs in. Public includes visitors.")
+            if not may_publish(request):
+                kwargs["choices"] = [(Audience.STAFF, Audience.STAFF.label)]
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        indexing.schedule()
+
+    def changelist_view(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        context = {"index": indexing.status, "model": model_name()}
+        return super().changelist_view(request, context | (extra_context or {}))

@@ -1,0 +1,64 @@
+"""The Reindex button, and the page that shows what a question finds."""
+
+from asgiref.sync import async_to_sync
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from knowledge import indexing
+from knowledge.embedding import embedder
+from knowledge.models import Audience, Document
+from knowledge.search import embed_query, search
+
+KEYWORDS_ONLY = _("No embedding model is set: search uses keywords alone.")
+
+
+class QuestionForm(forms.Form):
+    query = forms.CharField(
+        label=_("Question"),
+        max_length=4000,
+        widget=forms.TextInput({"dir": "auto", "autofocus": True}),
+    )
+    context = forms.CharField(
+        label=_("Previous question, for a follow-up"),
+        max_length=4000,
+        required=False,
+        widget=forms.TextInput({"dir": "auto"}),
+    )
+    audience = forms.ChoiceField(
+        label=_("Audience"), choices=Audience.choices[::-1], required=False
+    )
+
+
+def try_question(request: HttpRequest) -> HttpResponse:
+    _require(request, "view", "change")
+    form = QuestionForm(request.GET or None)
+    page = {"title": _("Try a question"), "opts": Document._meta, "form": form}
+    if form.is_valid():
+        query, context = form.cleaned_data["query"], form.cleaned_data["context"]
+        vector = async_to_sync(embed_query)(query, context)
+        audience = form.cleaned_data["audience"] or Audience.STAFF
+        page["results"] = search(query, audience, vector, context=context)
+    return render(request, "admin/knowledge/try.html", admin.site.each_context(request) | page)
+
+
+@require_POST
+def reindex(request: HttpRequest) -> HttpResponse:
+    _require(request, "change")
+    if embedder():
+        indexing.reindex()
+        messages.success(request, _("Reindexing has started. Search keeps working meanwhile."))
+    else:
+        messages.info(request, KEYWORDS_ONLY)
+    allowed = request.user.has_perm("knowledge.change_document")
+    return redirect(f"admin:knowledge_{'document' if allowed else 'fragment'}_changelist")
+
+
+def _require(request: HttpRequest, *actions: str) -> None:
+    names = (f"knowledge.{act}_{model}" for act in actions for model in ("document", "fragment"))
+    if not any(map(request.user.has_perm, names)):
+        raise PermissionDenied
