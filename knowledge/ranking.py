@@ -15,8 +15,8 @@ Scores = NDArray[np.float64]
 
 TOP, KEPT = 8, 4
 KEYWORD_WEIGHT = 2
-KEYWORDS_ALONE = 3.5  # Puts a fragment with no vector on the same scale as the others.
-FLOOR = 0.15
+KEYWORDS_ALONE = 3.2  # Puts a fragment with no vector on the same scale as the others.
+FLOOR = 0.155
 CONFIDENT = 1.2  # A score that needs no help from context.
 FAR_BELOW = 0.4  # Of the best score.
 _FEW = 10  # Vectors: too few to show what is usual.

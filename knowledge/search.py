@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]
 
 _LONGEST_QUERY, _LONGEST_CONTEXT = 2000, 500  # Characters.
-_DEADLINE = 1.0  # Seconds.
+DEADLINE = 1.0  # Seconds.
 _next_warning = 0.0
 
 
@@ -47,12 +47,12 @@ async def embed_query(query: str, context: str = "") -> Vectors | None:
     if (source := embedder()) is None or not query.strip():
         return None
     try:
-        async with asyncio.timeout(_DEADLINE):
+        async with asyncio.timeout(DEADLINE):
             return unit_vectors(await source.queries(query_texts(query, context)))
     except (EmbeddingError, TimeoutError) as error:
         if time.monotonic() > _next_warning:
             _next_warning = time.monotonic() + 60
-            why = str(error) or f"The embedder took over {_DEADLINE} s."
+            why = str(error) or f"The embedder took over {DEADLINE} s."
             logger.warning("Searching by keywords alone: %s", why)
         return None
 

@@ -1,0 +1,45 @@
+"""A few fragments, and short ways to write and to search them."""
+
+from asgiref.sync import async_to_sync
+from django.db import connection
+
+from knowledge.models import Fragment
+from knowledge.search import embed_query, search
+
+HANDBOOK = {
+    "Annual leave": "Full-time employees get 25 days of paid annual leave each year.",
+    "Reduced leave": "Annual leave for part-timers is in proportion to the days they work.",
+    "Part-timers' parking": "Parking for part-timers is in the north car park.",
+    "Expenses": "Send expense claims to finance within 30 days, with the receipts.",
+    "Wifi": "The wifi password is printed on the card at reception.",
+    "Opening hours": "The showroom is open Monday to Friday, from 9:00 to 18:00.",
+    "Laptops": "Report a lost or stolen laptop to security within two hours.",
+    "Training": "Each employee has a training budget of 1,200 euros.",
+    "Salaries": "Salaries are paid on the 27th of each month.",
+    "Travel": "Take the train for any journey under four hours.",
+    "Canteen": "The canteen serves lunch from noon, with a vegetarian dish.",
+    "Fire drill": "When the alarm rings, gather in the courtyard.",
+}
+
+
+def add(title, content="", **fields):
+    return Fragment.objects.create(title=title, content=content or HANDBOOK[title], **fields)
+
+
+def add_many(texts=HANDBOOK, **fields):
+    rows = (Fragment(title=title, content=content, **fields) for title, content in texts.items())
+    return Fragment.objects.bulk_create(rows)
+
+
+def ask(query, audience="staff", context=""):
+    return search(query, audience, async_to_sync(embed_query)(query, context), context=context)
+
+
+def titles(*args, **kwargs):
+    return [passage.title for passage in ask(*args, **kwargs).passages]
+
+
+def sql(statement, *values):
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description else None
