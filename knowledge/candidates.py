@@ -26,9 +26,10 @@ class Candidate(NamedTuple):
 
 
 def fetch(
-    audience: str, ids: Sequence[int], vectors: Sequence[str], model: str, breadth: int
+    audience: str, ids: Sequence[int], vectors: Sequence[str], model: str, size: int
 ) -> tuple[int, list[Candidate]]:
     """The version of the knowledge, and those candidates that the audience may see."""
+    breadth = 40 if size < 5000 else 100  # A large graph needs a wider walk for the same recall.
     values = {f"vector{n}": vector for n, vector in enumerate(vectors)}
     values |= {"ids": f"{{{','.join(map(str, ids))}}}", "model": model, "breadth": str(breadth)}
     with connection.cursor() as cursor:

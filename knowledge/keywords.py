@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.terms import occurrences
+from knowledge.terms import occurrences, terms_of
 
 K1, B = 1.2, 0.9
 TITLE_WEIGHT = 4
@@ -51,7 +51,7 @@ class Segment:
 class Match:
     # For each fragment, from 0 to 1: its share of the best score that the text could give.
     scores: NDArray[np.float64]
-    terms: int
+    terms: set[int]
     known: float  # The share of those terms that some fragment has.
 
 
@@ -67,10 +67,11 @@ class Keywords:
         self._norms = [K1 * (1 - B + B * each.lengths / average) for each in segments]
 
     def match(self, text: str) -> Match:
-        terms = np.array(sorted(set((occurrences([text]) >> 32).tolist())), np.uint32)
-        if not len(terms) or not len(self.ids):
-            return Match(np.zeros(len(self.ids)), len(terms), 0)
-        spans = [segment.spans(terms) for segment in self._segments]
+        terms = terms_of(text)
+        if not terms or not len(self.ids):
+            return Match(np.zeros(len(self.ids)), terms, 0)
+        wanted = np.array(sorted(terms), np.uint32)
+        spans = [segment.spans(wanted) for segment in self._segments]
         spread = np.sum([sizes for _, sizes in spans], axis=0)
         # Among a handful of fragments, plain idf gives the words that they have almost no weight.
         weights = np.log((len(self.ids) + 3) / (np.maximum(spread, 1) + 0.5))
@@ -83,7 +84,7 @@ class Keywords:
             counts = segment.counts.take(places).astype(np.float32)
             gains = weights.repeat(sizes) * (counts / (counts + norms.take(rows)))
             scores.append(np.bincount(rows, gains, len(norms)))
-        return Match(np.concatenate(scores), len(terms), np.count_nonzero(spread) / len(terms))
+        return Match(np.concatenate(scores), terms, np.count_nonzero(spread) / len(terms))
 
     def best(self, scores: NDArray[np.float64], count: int) -> list[int]:
         """The ids of the fragments with the highest scores, in no order."""

@@ -8,19 +8,23 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from knowledge.candidates import Candidate
 from knowledge.index import Corpus
 from knowledge.keywords import Match
+from knowledge.terms import terms_of
 
 Scores = NDArray[np.float64]
 
 TOP, KEPT = 8, 4
 KEYWORD_WEIGHT = 2
-KEYWORDS_ALONE = 3.2  # Puts a fragment with no vector on the same scale as the others.
+KEYWORDS_ALONE = 3.15  # Puts a fragment with no vector on the same scale as the others.
 FLOOR = 0.155
-CONFIDENT = 1.2  # A score that needs no help from context.
+SHARED_TERMS = 0.4  # A passage with this share of the question's terms is close, however common.
 FAR_BELOW = 0.4  # Of the best score.
+CONFIDENT = 1.2  # A score that needs no help from context.
+
 _FEW = 10  # Vectors: too few to show what is usual.
-_UNRELATED = 0.6  # The cosine that is assumed of unrelated texts when nothing better is known.
+_UNRELATED = 0.6  # The highest cosine assumed of unrelated texts, when there are too few.
 
 
 def lifts(cosines: Scores, vector: NDArray[np.float32], corpus: Corpus) -> Scores:
@@ -29,11 +33,13 @@ def lifts(cosines: Scores, vector: NDArray[np.float32], corpus: Corpus) -> Score
     if len(usual) < _FEW:
         base = np.sort(usual)[:-1].min(initial=_UNRELATED)
         return np.maximum(cosines - base, 0) / (1 - base)
-    scale = (1 - corpus.likeness) / 2 + 5 * usual.std()
-    return np.maximum(cosines - usual.mean(), 0) / max(scale, 0.01)
+    # Some models scatter unrelated texts widely, and a high cosine then means less.
+    room = 1 - corpus.likeness
+    return np.maximum(cosines - usual.mean(), 0) / max(room, room / 2 + 5 * usual.std(), 0.01)
 
 
 def fuse(keywords: Scores, lift: Scores) -> Scores:
+    """`lift` is NaN where there is no vector to compare."""
     return np.where(np.isnan(lift), KEYWORDS_ALONE * keywords, lift + KEYWORD_WEIGHT * keywords)
 
 
@@ -46,18 +52,20 @@ def in_context(scores: Sequence[Scores], question: Match) -> Scores:
     if len(scores) == 1 or not scores[1].any():
         return scores[0]
     own, context = scores
-    brevity = min(max((22 - question.terms) / 12, 0), 1)
+    brevity = min(max((22 - len(question.terms)) / 10, 0), 1)
     doubt = max(1 - own.max() / CONFIDENT, 0)
-    return own + context / context.max() * (max(brevity, 0.3) * own + 0.8 * brevity * doubt)
+    return own + context / context.max() * ((0.3 + brevity) * own + 0.8 * brevity * doubt)
 
 
-def choose(scores: Scores, match: Match) -> list[int]:
-    """The places of the passages to return, best first: none when nothing stands out."""
+def choose(found: Sequence[Candidate], scores: Scores, question: Match) -> list[int]:
+    """The places of the passages to return, best first: none when nothing is close."""
     top = np.argsort(-scores, kind="stable")[:TOP].tolist()
-    if not top:
+    if not top or not question.terms:
         return []
     best, crowd = scores[top[0]], scores[top[-1]] if len(top) == TOP else 0
-    # A question in the corpus's own words collects keyword points anywhere, so it needs more.
-    if best - crowd / 2 < FLOOR * (1 + match.known):
-        return []
+    # A question in the corpus's own language collects keyword points anywhere, so it needs more.
+    if best - crowd / 2 < FLOOR * (1 + question.known):
+        shared = question.terms & terms_of(f"{found[top[0]].title} {found[top[0]].content}")
+        if len(shared) < SHARED_TERMS * len(question.terms):
+            return []
     return [place for place in top[:KEPT] if scores[place] >= FAR_BELOW * best]

@@ -78,8 +78,7 @@ def search_in(
     guess = ranking.in_context([ranking.KEYWORDS_ALONE * m.scores for m in matches], matches[0])
     ids = keywords.best(guess, candidates.COUNT)
     literals = [] if vectors is None else [literal(vector) for vector in vectors]
-    breadth = 40 if len(keywords.ids) <= freshness.SMALL else 100
-    number, found = candidates.fetch(audience, ids, literals, index.model, breadth)
+    number, found = candidates.fetch(audience, ids, literals, index.model, len(keywords.ids))
     found.sort()
 
     scores, ids = [], [each.id for each in found]
@@ -90,7 +89,8 @@ def search_in(
             lift = ranking.lifts(cosines, vectors[n], corpus)
         scores.append(ranking.fuse(keywords.pick(match.scores, ids), lift))
     final = ranking.in_context(scores, matches[0])
-    passages = tuple(_passage(found[n], final[n]) for n in ranking.choose(final, matches[0]))
+    chosen = ranking.choose(found, final, matches[0])
+    passages = tuple(_passage(found[n], final[n]) for n in chosen)
     hybrid = any(each.cosines and each.cosines[0] is not None for each in found)
     settled = number == index.number and (vectors is not None or not index.model)
     return Results(passages, "hybrid" if hybrid else "keyword", settled), number

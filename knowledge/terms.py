@@ -15,6 +15,10 @@ _SPACE, _ACCENT, _LETTER, _IDEOGRAPH = range(4)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
+def terms_of(text: str) -> set[int]:
+    return set((occurrences([text]) >> 32).tolist())
+
+
 def occurrences(texts: Sequence[str]) -> NDArray[np.uint64]:
     """Every term of every text: its hash in the high 32 bits, the text's index in the low ones."""
     folded = [_fold(text) for text in texts]

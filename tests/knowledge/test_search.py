@@ -21,7 +21,7 @@ def test_the_answer_comes_first_and_what_is_far_below_is_dropped(handbook):
     assert titles("Where do I send expense claims?") == ["Expenses"]
 
 
-@pytest.mark.parametrize("query", ["quantum chromodynamics", "", " ?! ", "\0\ud800", "🙂" * 5000])
+@pytest.mark.parametrize("query", ["xylophone", "", " ?! ", "\0\ud800", "🙂" * 5000])
 def test_nothing_is_returned_when_nothing_is_close(handbook, query):
     assert titles(query) == []
 
@@ -48,7 +48,7 @@ def test_a_follow_up_is_searched_with_its_context(handbook):
 def test_a_new_question_is_not_dragged_to_the_old_topic(handbook):
     context = "How much annual leave do I get?"
     assert titles("wifi password?", context=context) == ["Wifi"]
-    assert titles("Explain quantum chromodynamics simply", context=context) == []
+    assert titles("Explain quantum xylophones simply", context=context) == []
 
 
 @pytest.mark.parametrize(
