@@ -1,4 +1,5 @@
 """Registers each feature's admin pages."""
 
+import assistant.backoffice.admin
 import assistant.handoff.admin
 import assistant.widget.admin  # noqa: F401

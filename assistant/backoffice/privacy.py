@@ -1,9 +1,19 @@
 """Reading what staff asked takes its own permission, on top of each page's."""
 
+from typing import TypeVar
+
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 PERMISSION = "assistant.read_staff_questions"
 
+Rows = TypeVar("Rows", bound=QuerySet)
+
 
 def reads_staff(request: HttpRequest) -> bool:
     return request.user.has_perm(PERMISSION)
+
+
+def readable(request: HttpRequest, rows: Rows) -> Rows:
+    """The gaps or digests that this user may read."""
+    return rows if reads_staff(request) else rows.filter(staff=False)

@@ -2,6 +2,7 @@
 
 from assistant.models.calls import ToolCall
 from assistant.models.conversations import DEGRADED, Conversation, Status, Turn
+from assistant.models.digests import Digest, Gap, Tally
 from assistant.models.handoffs import Delivery, Handoff
 from assistant.models.usage import Usage
 from assistant.models.widget import Widget
@@ -10,8 +11,11 @@ __all__ = [
     "DEGRADED",
     "Conversation",
     "Delivery",
+    "Digest",
+    "Gap",
     "Handoff",
     "Status",
+    "Tally",
     "ToolCall",
     "Turn",
     "Usage",
