@@ -1,3 +1,3 @@
 """Registers the back office's pages."""
 
-from assistant.backoffice import audit, conversations, gaps, prompts  # noqa: F401
+from assistant.backoffice import answers, audit, conversations, gaps, prompts  # noqa: F401
