@@ -41,7 +41,6 @@ class Inbox(admin.ModelAdmin):
     list_per_page = 50
     search_fields = ["conversation__title", "email", "conversation__user__username"]
     show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # only its owner hands a conversation over

@@ -1,0 +1,95 @@
+"""Times the inbox, the export and retention, with few stored turns and with many.
+
+python -m benchmarks.support
+"""
+
+import asyncio
+import os
+import resource
+import statistics
+import time
+from functools import partial
+
+import django
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # a database that is thrown away
+django.setup()
+
+from django.contrib.auth.models import User  # noqa: E402
+from django.db import connection  # noqa: E402
+from django.test import Client  # noqa: E402
+
+from assistant import retention  # noqa: E402
+from assistant.models import Conversation, Handoff, ToolCall, Turn  # noqa: E402
+from config import postgres  # noqa: E402
+from config.database import schema  # noqa: E402
+
+INBOX = "/admin/assistant/handoff/"
+PASSAGE = {"n": 1, "title": "Delivery", "url": None, "content": "Parcels arrive soon. " * 30}
+
+
+def fill(turns: int, user: User) -> None:
+    """Four turns a conversation. A tenth are the user's, a tenth handed over, and all are old."""
+    for _ in range(turns // 2000):
+        made = Conversation.objects.bulk_create(
+            Conversation(
+                title="Parcel", user=None if n % 10 else user, updated_at="2020-01-01 00:00Z"
+            )
+            for n in range(500)
+        )
+        asked = Turn.objects.bulk_create(
+            Turn(conversation=each, question="Where is it?", reply="Soon. " * 50, sources=[PASSAGE])
+            for each in made * 4
+        )
+        ToolCall.objects.bulk_create(ToolCall(turn=t, sensitive=t.pk % 2) for t in asked[::5])
+        Handoff.objects.bulk_create(Handoff(conversation=each) for each in made[1::10])
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+
+
+def get(client: Client, url: str) -> None:
+    response = client.get(url, SERVER_NAME="localhost")
+    assert response.status_code == 200
+
+    async def drain() -> None:
+        async for _chunk in response.streaming_content:
+            pass
+
+    if response.streaming:
+        asyncio.run(drain())
+
+
+def milliseconds(job: partial[None], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        job()
+        times.append(1000 * (time.perf_counter() - started))
+    return statistics.median(times)
+
+
+def measure(turns: int) -> dict[str, float]:
+    user, client = User.objects.create_superuser(f"admin-{turns}"), Client()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    fill(turns, user)
+    pages = {
+        "inbox": INBOX,
+        "inbox, searched": f"{INBOX}?q=nothing",
+        "one hand-off": f"{INBOX}{Handoff.objects.latest('pk').pk}/change/",
+    }
+    times = {name: milliseconds(partial(get, client, url), 9) for name, url in pages.items()}
+    times["export"] = milliseconds(partial(get, client, "/me/ai/export"), 1)
+    times["retention"] = milliseconds(partial(retention.forget), 1)
+    assert not Conversation.objects.filter(user=None).exists()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(f"Peak memory after {turns:,} turns: {peak} MB")
+    return times
+
+
+if __name__ == "__main__":
+    with postgres.running():
+        schema.prepare()
+        few, many = measure(2000), measure(200_000)
+        connection.close()
+    for name in few:
+        print(f"{name:16} {few[name]:6.0f} ms {many[name]:6.0f} ms  x{many[name] / few[name]:.1f}")
