@@ -29,7 +29,7 @@ class ResetView(PasswordResetView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(can_send_mail=bool(settings.EMAIL_URL), **kwargs)
 
-    def form_valid(self, form: ResetForm) -> HttpResponse:
+    def form_valid(self, form: PasswordResetForm) -> HttpResponse:
         # Counted by mailbox, since a whole office may ask from one address on its first day.
         mailbox = form.cleaned_data["email"].lower()
         if is_ratelimited(

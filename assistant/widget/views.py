@@ -49,7 +49,7 @@ def _settings(describe: Callable[[Widget], dict[str, Any]]) -> View:
             return refusal
         code = languages.normalise(request.GET.get("lang", ""))
         with translation.override(languages.locale(code) if code else translation.get_language()):
-            lang = translation.get_language()
+            lang = str(translation.get_language())
             direction = "rtl" if translation.get_language_bidi() else "ltr"
             data = describe(Widget.current(lang)) | {"lang": lang, "dir": direction}
         response = JsonResponse(data, json_dumps_params={"ensure_ascii": False})
@@ -87,7 +87,7 @@ def panel_settings(widget: Widget) -> dict[str, Any]:
 def _refuse_origin(request: HttpRequest) -> HttpResponse | None:
     """Any page may read this refusal: to a script, a CORS failure looks like being offline."""
     origin = request.headers.get("Origin")
-    allowed = CorsMiddleware(lambda request: HttpResponse())(request)
+    allowed: Any = CorsMiddleware(lambda request: HttpResponse())(request)
     if not origin or "Access-Control-Allow-Origin" in allowed:
         return None
     detail = f"{origin} may not show the widget. Add it to PARLOIR_WIDGET_ORIGINS on the server."

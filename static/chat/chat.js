@@ -8,14 +8,13 @@ import { Api } from "./api.js";
 import { Composer } from "./composer.js";
 import { el } from "./dom.js";
 import { Handoff } from "./handoff.js";
+import { Log } from "./log.js";
 import { Turn } from "./turn.js";
 
 export class Chat extends EventTarget {
   /** @type {string | null} */
   conversation = null;
   #running = null;
-  #following = true;
-  #frame = 0;
   #seen = new Set();
 
   /**
@@ -31,19 +30,12 @@ export class Chat extends EventTarget {
     this.form = this.composer.form;
     this.slot = this.composer.slot;
     this.handoff = new Handoff(this, !options.csrf);
-    this.turns = el("div.turns");
     this.notice = el("p.notice");
     this.speaker = el("div.unseen", { role: "status" });
     this.footer = el("div.footer", {}, this.handoff.button);
-    const onscroll = ({ target: log }) => {
-      const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-      if (atEnd || log.scrollTop < this.scrolled) this.#following = atEnd;
-      this.scrolled = log.scrollTop;
-    };
-    const region = { role: "region", "aria-label": this.strings.conversation, tabindex: 0, onscroll };
-    this.log = el("div.log", region, this.turns, welcome, this.handoff.node);
+    this.log = new Log(this.strings.conversation, welcome, this.handoff.node);
     const dock = el("div.dock", {}, this.notice, this.form, this.footer);
-    this.node = el("div.chat", {}, this.log, dock, this.speaker);
+    this.node = el("div.chat", {}, this.log.node, dock, this.speaker);
   }
 
   /**
@@ -57,15 +49,19 @@ export class Chat extends EventTarget {
     this.notify("");
     this.emit("ask", { spoken: Boolean(request.audio) });
     // The button that asked is about to disappear, and would take the keyboard's place with it.
-    if (this.log.matches(":focus-within")) this.log.focus();
+    if (this.log.node.matches(":focus-within")) this.focus();
     this.composer.busy = true;
     turn.begin();
-    this.follow(true);
+    this.log.follow(true);
     try {
       await this.#stream(request, turn, running.signal);
     } catch (error) {
-      // The conversation was deleted meanwhile, so a retry starts another.
-      if (error.status === 404) this.#moveTo(null);
+      if (error.status === 404 && this.conversation && !request.approval) {
+        // The conversation was deleted meanwhile, so the question starts another.
+        this.#moveTo(null);
+        this.handoff.show(null);
+        return retry();
+      }
       const message = running.signal.aborted ? this.strings.stopped : error.message;
       turn.interrupt(message, retry);
       if (request.approval) await this.#settle(turn, running, error.status === 409 ? "" : message);
@@ -74,7 +70,7 @@ export class Chat extends EventTarget {
     if (this.#running !== running) return;
     this.#running = null;
     this.composer.busy = false;
-    this.follow();
+    this.log.follow();
   }
 
   async #stream(request, turn, signal) {
@@ -92,12 +88,11 @@ export class Chat extends EventTarget {
       if (name === "reset" || name === "sentence") this.emit(name, data);
       if (name === "error") throw new Error(data.detail);
       if (name === "done") {
-        this.#seen.add(data.turn);
         this.announce(`${turn.show(data)} ${data.approval?.summary ?? ""}`);
         if (data.handoff) this.handoff.show("open", this.handoff.waiting);
         return;
       }
-      this.follow();
+      this.log.follow();
     }
     throw new Error(this.strings.offline);
   }
@@ -119,18 +114,21 @@ export class Chat extends EventTarget {
   show(thread = { conversation: null, handoff: null, turns: [] }) {
     this.stop();
     this.notify("");
-    this.turns.replaceChildren();
+    this.log.clear();
     this.recall(thread);
   }
 
   /** Puts a Thread's turns above any that are on screen. */
   recall(thread) {
-    const newer = [...this.turns.children];
     this.#moveTo(thread.conversation);
-    for (const answer of thread.turns) this.#restore(answer);
-    this.turns.append(...newer);
+    for (const { turn } of thread.turns) this.#seen.add(turn);
+    this.log.prepend(thread.turns, (answer) => {
+      const turn = new Turn(this, answer.question);
+      turn.show(answer);
+      return turn.node;
+    });
     this.handoff.show(thread.handoff, thread.reachable);
-    this.follow(true);
+    this.log.follow(true);
   }
 
   /** Fetches the conversation's Thread. */
@@ -143,10 +141,12 @@ export class Chat extends EventTarget {
     const thread = await this.thread().catch(() => null);
     if (this.#running || thread?.conversation !== this.conversation) return;
     for (const answer of thread.turns) {
-      if (answer.author && !this.#seen.has(answer.turn)) this.announce(this.#restore(answer));
+      if (!answer.author || this.#seen.has(answer.turn)) continue;
+      this.#seen.add(answer.turn);
+      this.announce(this.#add("").show(answer));
     }
     this.handoff.show(thread.handoff, thread.reachable);
-    this.follow();
+    this.log.follow();
   }
 
   post(path, body, signal) {
@@ -155,7 +155,10 @@ export class Chat extends EventTarget {
 
   /** Tells whether a request succeeded, showing why if it did not. @param {Promise} request */
   async attempt(request) {
-    const problem = await request.then(() => "", (error) => error.message);
+    const problem = await request.then(
+      () => "",
+      (error) => error.message,
+    );
     this.notify(problem);
     return !problem;
   }
@@ -172,17 +175,9 @@ export class Chat extends EventTarget {
     setTimeout(() => line.remove(), 3000);
   }
 
-  /** Keeps the end in view, unless the reader has scrolled up. */
-  follow(force) {
-    this.#following ||= force;
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
-      if (this.#following) this.log.scrollTop = this.log.scrollHeight;
-    });
-  }
-
+  /** On a touch screen, focusing the input would raise the keyboard over the conversation. */
   focus() {
-    this.composer.input.focus();
+    (matchMedia("(pointer: coarse)").matches ? this.log.node : this.composer.input).focus();
   }
 
   /** Listens for an event's `detail`. */
@@ -196,13 +191,8 @@ export class Chat extends EventTarget {
 
   #add(question) {
     const turn = new Turn(this, question);
-    this.turns.append(turn.node);
+    this.log.turns.append(turn.node);
     return turn;
-  }
-
-  #restore(answer) {
-    this.#seen.add(answer.turn);
-    return this.#add(answer.question).show(answer);
   }
 
   #moveTo(id, question) {

@@ -14,7 +14,8 @@ export class Composer {
     const submit = () => {
       const message = this.input.value.trim();
       // Refused rather than cut, so that the end of a pasted text is not silently lost.
-      if ([...message].length > maxLength) return chat.notify(strings.tooLong.replace("{limit}", maxLength));
+      if ([...message].length > maxLength)
+        return chat.notify(strings.tooLong.replace("{limit}", maxLength));
       if (!message) return;
       this.input.value = "";
       this.#fit();
@@ -22,7 +23,8 @@ export class Composer {
     };
     const onkeydown = (event) => {
       // Enter also picks a word in Chinese input methods, which Safari marks only with code 229.
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229)
+        return;
       event.preventDefault();
       if (!this.#busy) submit();
     };

@@ -29,9 +29,10 @@ export class Draft {
       this.#write(line);
       this.#line = null;
     }
-    const undecided = !this.#line && UNFINISHED_PREFIX.test(last);
-    this.#held = undecided ? last : (last.split(INLINE).pop().match(UNFINISHED_MARK)?.[0] ?? "");
-    const ready = last.slice(0, last.length - this.#held.length);
+    const mark = last.split(INLINE).pop().match(UNFINISHED_MARK)?.[0] ?? "";
+    let ready = last.slice(0, last.length - mark.length);
+    if (!this.#line && UNFINISHED_PREFIX.test(ready)) ready = "";
+    this.#held = last.slice(ready.length);
     if (ready) this.#write(ready);
   }
 
@@ -44,7 +45,8 @@ export class Draft {
       if (mark === this.#target.localName) this.#target = this.#target.parentNode;
       else if (mark && !this.#target.matches("strong > *, code")) this.#enter(this.#target, mark);
       else if (piece === "|" && this.#line.localName === "tr") this.#enter(this.#line, "td");
-      else if (/^\[\d{1,3}\]$/.test(piece)) this.#target.append(el("span.cite", {}, piece.slice(1, -1)));
+      else if (/^\[\d{1,3}\]$/.test(piece))
+        this.#target.append(el("span.cite", {}, piece.slice(1, -1)));
       else if (piece) this.#target.append(piece);
     }
   }

@@ -12,7 +12,8 @@ export function addFeedback(chat, answer, actions) {
   const thumbs = [1, -1].map((value) =>
     iconButton(value > 0 ? strings.helpful : strings.unhelpful, THUMB, () => rate(value)),
   );
-  const mark = () => thumbs.forEach((thumb, down) => (thumb.ariaPressed = rating === (down ? -1 : 1)));
+  const mark = () =>
+    thumbs.forEach((thumb, down) => (thumb.ariaPressed = rating === (down ? -1 : 1)));
   const save = (body) =>
     chat.post("feedback", { conversation: answer.conversation, turn: answer.turn, ...body });
 
@@ -27,7 +28,12 @@ export function addFeedback(chat, answer, actions) {
 
   function askForComment(thumb) {
     const label = strings.comment;
-    const input = el("input", { "aria-label": label, placeholder: label, maxlength: 1000, dir: "auto" });
+    const input = el("input", {
+      "aria-label": label,
+      placeholder: label,
+      maxlength: 1000,
+      dir: "auto",
+    });
     const onsubmit = async (event) => {
       event.preventDefault();
       if (!(await chat.attempt(save({ rating, comment: input.value })))) return;

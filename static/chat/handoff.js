@@ -42,7 +42,9 @@ export class Handoff {
       this.#open({ email: input.value });
     };
     const field = el("label", {}, strings.email, input);
-    this.node.replaceChildren(el("form.card.row", { onsubmit }, field, el("button.primary", {}, strings.send)));
+    this.node.replaceChildren(
+      el("form.card.row", { onsubmit }, field, el("button.primary", {}, strings.send)),
+    );
     return input;
   }
 
@@ -54,6 +56,6 @@ export class Handoff {
     this.show("open", true);
     chat.announce(chat.strings.handedOver);
     chat.focus();
-    chat.follow(true);
+    chat.log.follow(true);
   }
 }

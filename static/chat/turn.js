@@ -40,13 +40,22 @@ export class Turn {
     body.ariaBusy = false;
     body.replaceChildren(text);
     body.classList.toggle("person", Boolean(answer.author));
-    if (answer.author) body.prepend(el("strong", {}, strings.person.replace("{name}", () => answer.author)));
+    if (answer.author)
+      body.prepend(
+        el(
+          "strong",
+          {},
+          strings.person.replace("{name}", () => answer.author),
+        ),
+      );
     if (answer.degraded) body.prepend(el("p.notice", {}, strings.degraded));
     if (answer.stopped) body.append(el("p.muted", {}, strings.stopped));
     if (answer.sources.length) body.append(sourceList(answer.sources, strings));
     body.append(actions);
     if (answer.reply) {
-      actions.append(iconButton(strings.copy, COPY, (event) => this.#copy(answer.reply, event.currentTarget)));
+      actions.append(
+        iconButton(strings.copy, COPY, (event) => this.#copy(answer.reply, event.currentTarget)),
+      );
       chat.emit("answer", { answer, actions });
       if (!answer.author) addFeedback(chat, answer, actions);
     }

@@ -21,14 +21,20 @@ function addApprovals(chat, turn, { approval, transcript, actions = [] }) {
   turn.body.prepend(...records);
   if (!approval) return;
 
-  const decide = (approve) => chat.ask({ approval: { id: approval.id, approve }, speak: Boolean(transcript) }, turn);
+  const decide = (approve) =>
+    chat.ask({ approval: { id: approval.id, approve }, speak: Boolean(transcript) }, turn);
   const choice = (name, label, approve) => el(name, { onclick: () => decide(approve) }, label);
   const card = el(
     "div.card.approval",
     { role: "group", "aria-label": strings.approval },
     el("p.muted", {}, strings.approval),
     el("p", { dir: "auto" }, approval.summary),
-    el("div", {}, choice("button.primary", strings.confirm, true), choice("button", strings.decline, false)),
+    el(
+      "div",
+      {},
+      choice("button.primary", strings.confirm, true),
+      choice("button", strings.decline, false),
+    ),
   );
   turn.body.querySelector(".actions").before(card);
   // A new question declines it, once the server has received that question.

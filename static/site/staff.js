@@ -17,5 +17,4 @@ chat.footer.prepend(placeholder.querySelector(".footer span"));
 placeholder.replaceWith(chat.node);
 chat.show(thread ?? undefined);
 attachConversations(chat);
-// On a phone, focus would raise the keyboard over the conversation.
-if (matchMedia("(pointer: fine)").matches) chat.focus();
+chat.focus();

@@ -17,7 +17,12 @@ function show(turn, steps, strings) {
   const list = el("ol");
   // Drawn on demand: a long conversation holds hundreds of these, and few are opened.
   const ontoggle = () => list.replaceChildren(...steps.map((step) => describe(step, strings)));
-  const details = el("details.steps", { ontoggle }, el("summary", {}, `${strings.steps} (${steps.length})`), list);
+  const details = el(
+    "details.steps",
+    { ontoggle },
+    el("summary", {}, `${strings.steps} (${steps.length})`),
+    list,
+  );
   details.open = earlier?.open;
   turn.body.before(details);
 }
@@ -27,9 +32,26 @@ function describe({ tool, args, ok, result }, strings) {
   if (tool === "search_knowledge") {
     const titles = (result?.passages ?? []).map(({ title }) => el("li", {}, el("bdi", {}, title)));
     const found = titles.length ? el("ul", {}, ...titles) : ok && el("p", {}, strings.nothing);
-    return el("li", {}, el("strong", {}, strings.searched), " ", el("q", { dir: "auto" }, args.query), failure, found);
+    return el(
+      "li",
+      {},
+      el("strong", {}, strings.searched),
+      " ",
+      el("q", { dir: "auto" }, args.query),
+      failure,
+      found,
+    );
   }
   const call = el("strong", { dir: "ltr" }, tool);
-  const given = Object.keys(args ?? {}).length > 0 && el("code", { dir: "ltr" }, JSON.stringify(args));
-  return el("li", {}, call, " ", given, failure, ok && el("pre", {}, JSON.stringify(result, null, 2)));
+  const given =
+    Object.keys(args ?? {}).length > 0 && el("code", { dir: "ltr" }, JSON.stringify(args));
+  return el(
+    "li",
+    {},
+    call,
+    " ",
+    given,
+    failure,
+    ok && el("pre", {}, JSON.stringify(result, null, 2)),
+  );
 }

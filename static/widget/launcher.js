@@ -3,6 +3,7 @@
 import { el, icon } from "../chat/dom.js";
 import launcherStyles from "./launcher.css" with { type: "css" };
 
+const NAME = "parloir-widget";
 const BUBBLE = "M4 21V11a8 8 0 0 1 16 0v6H8zM9 10v2m3-4v6m3-4v2";
 const script = document.currentScript;
 const { origin } = new URL(script.src);
@@ -26,6 +27,8 @@ class Widget extends HTMLElement {
 
   connectedCallback() {
     this.ready ??= this.#draw().catch(report);
+    // A popover is in the top layer, where the page's transforms and z-indexes cannot reach it.
+    this.ready.then(() => this.isConnected && this.frame?.togglePopover?.(true));
   }
 
   /** Opens the chat. Pages may call it from a button of their own. */
@@ -46,16 +49,23 @@ class Widget extends HTMLElement {
 
   async #draw() {
     const { title, colour, ink, lang, dir } = (this.options = await settings("launcher"));
-    const attributes = { "aria-label": title, "aria-haspopup": "dialog", onclick: () => this.open() };
+    const attributes = {
+      "aria-label": title,
+      "aria-haspopup": "dialog",
+      onclick: () => this.open(),
+    };
     this.button = el("button.launcher", attributes, icon(BUBBLE));
     this.problem = el("p.problem", { role: "status" });
-    // A popover is in the top layer, where the page's transforms and z-indexes cannot reach it.
-    this.frame = el("aside.parloir", { popover: "manual", "aria-label": title, lang, dir }, this.button, this.problem);
+    this.frame = el(
+      "aside.parloir",
+      { popover: "manual", "aria-label": title, lang, dir },
+      this.button,
+      this.problem,
+    );
     this.frame.style.setProperty("--accent", colour);
     this.frame.style.setProperty("--on-accent", ink);
     this.attachShadow({ mode: "open" }).append(this.frame);
     this.shadowRoot.adoptedStyleSheets = [launcherStyles];
-    this.frame.showPopover?.();
     try {
       if (sessionStorage.getItem("parloir-open")) this.open(true);
     } catch {
@@ -72,9 +82,9 @@ class Widget extends HTMLElement {
 }
 
 function start() {
-  if (customElements.get("parloir-widget")) return;
-  customElements.define("parloir-widget", Widget);
-  if (!document.querySelector("parloir-widget")) document.body.append(new Widget());
+  // A site that swaps its body between pages runs this script again.
+  if (!customElements.get(NAME)) customElements.define(NAME, Widget);
+  if (!document.querySelector(NAME)) document.body.append(el(NAME));
 }
 
 if (document.body) start();

@@ -27,12 +27,19 @@ export class Panel {
     const { strings, title, greeting, suggestions, disclosure, privacyUrl, voice } = options;
     const suggest = (message) =>
       el("button", { dir: "auto", onclick: () => chat.ask({ message }) }, message);
-    const welcome = el("div.welcome", {}, el("p", { dir: "auto" }, greeting), el("div.suggestions", {}, ...suggestions.map(suggest)));
+    const welcome = el(
+      "div.welcome",
+      {},
+      el("p", { dir: "auto" }, greeting),
+      el("div.suggestions", {}, ...suggestions.map(suggest)),
+    );
     const chat = (this.chat = new Chat(options, welcome));
     if (voice) attachVoice(chat, voice);
     chat.on("conversation", ({ id }) => stored("localStorage", "parloir-conversation", id));
 
-    const privacy = privacyUrl && el("a", { href: privacyUrl, target: "_blank", rel: "noopener" }, strings.privacy);
+    const privacy =
+      privacyUrl &&
+      el("a", { href: privacyUrl, target: "_blank", rel: "noopener" }, strings.privacy);
     chat.footer.prepend(el("span", {}, el("bdi", {}, disclosure), " ", privacy));
     const restart = () => {
       chat.show();
@@ -45,25 +52,36 @@ export class Panel {
       iconButton(strings.new, "M11 4H4v16h16v-7M9 15l1-4 8-8 3 3-8 8z", restart),
       iconButton(strings.close, "M6 6l12 12M18 6L6 18", () => this.dialog.close()),
     );
-    this.dialog = el("dialog.panel", { "aria-label": title, lang: options.lang, dir: options.dir }, head, chat.node);
+    this.dialog = el(
+      "dialog.panel",
+      { "aria-label": title, lang: options.lang, dir: options.dir },
+      head,
+      chat.node,
+    );
     this.button = widget.button;
     this.#listen();
     const root = widget.shadowRoot;
-    root.adoptedStyleSheets = [baseStyles, chatStyles, voiceStyles, ...root.adoptedStyleSheets, panelStyles];
+    root.adoptedStyleSheets = [
+      baseStyles,
+      chatStyles,
+      voiceStyles,
+      ...root.adoptedStyleSheets,
+      panelStyles,
+    ];
     widget.frame.append(this.dialog);
   }
 
   /** @param {boolean} resuming It was open on the previous page, and must not take the focus. */
   open(resuming) {
     const { chat, dialog, button } = this;
-    if (resuming && phone.matches) return;
     if (!dialog.open) {
       const focused = document.activeElement;
       this.opener = resuming || focused.matches("body, parloir-widget") ? button : focused;
-      if (phone.matches) dialog.showModal();
+      if (phone.matches && !resuming) dialog.showModal();
       else dialog.open = true;
       button.ariaExpanded = true;
-      stored("sessionStorage", "parloir-open", "yes");
+      // Reopened on a phone, it would hide the page that the visitor has just asked for.
+      stored("sessionStorage", "parloir-open", phone.matches ? null : "yes");
       this.#resume();
     }
     if (!resuming) chat.focus();
@@ -73,7 +91,7 @@ export class Panel {
     const { chat } = this;
     const id = stored("localStorage", "parloir-conversation");
     if (chat.conversation) return chat.catchUp();
-    if (!id || chat.turns.firstChild) return;
+    if (!id || chat.log.turns.firstChild) return;
     // Set at once, so that a question typed while the thread loads continues it.
     chat.conversation = id;
     try {
@@ -102,7 +120,7 @@ export class Panel {
     const fit = () => {
       dialog.style.setProperty("--top", `${visualViewport.offsetTop}px`);
       dialog.style.setProperty("--height", `${visualViewport.height}px`);
-      this.chat.follow();
+      this.chat.log.follow();
     };
     visualViewport.addEventListener("resize", fit);
     visualViewport.addEventListener("scroll", fit);

@@ -77,6 +77,15 @@ def test_a_conversation_is_copied_resumed_and_deleted(page, server, standin, sig
     assert not Conversation.objects.exists()
 
 
+def test_a_long_conversation_opens_at_its_end_and_in_order(page, server, sign_in):
+    conversation = Conversation.objects.create(user=sign_in())
+    questions = [f"Question {number}" for number in range(60)]
+    Turn.objects.bulk_create(Turn(conversation=conversation, question=text) for text in questions)
+    page.goto(f"{server.url}/me/ai/{conversation.pk}")
+    expect(page.locator(".question")).to_have_text(questions)
+    expect(page.locator(".question").last).to_be_in_viewport()
+
+
 def test_a_question_that_cannot_be_sent_is_explained_and_kept(page, standin, sign_in):
     sign_in()
     send(page, "x" * 4001)

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from assistant.models import Conversation, Widget
 from tests.browser.acts import ask, assert_accessible, button, send
+from tests.servers import eventually
 from tests.standin import fail, say
 
 
@@ -78,10 +79,12 @@ def test_offline_rate_limited_and_degraded_are_told_apart(page, standin, widget,
 def test_a_deleted_conversation_is_forgotten(page, visit, widget):
     ask(page, "Remember me")
     Conversation.objects.all().delete()
+    ask(page, "This starts another")
+    Conversation.objects.all().delete()
     with page.expect_response("**/conversations/*"):
         visit()
     expect(widget.locator(".welcome")).to_be_visible()
-    expect(ask(page, "Start again").locator(".text")).not_to_be_empty()
+    assert eventually(lambda: page.evaluate("localStorage.length") == 0)
 
 
 @pytest.mark.parametrize("allowed", [False, True])
@@ -107,10 +110,8 @@ def test_the_browser_receives_4_kb_before_opening_and_20_kb_in_all(page, server,
     visit(lang="ru")  # two bytes a letter: the heaviest strings
     page.locator(".launcher").wait_for()
     assert 0 < received() <= 4000
-    print(received())
     page.locator(".launcher").click()
     expect(page.locator(".talk")).to_be_visible()
-    print(received())
     assert received() <= 20_000
 
 
