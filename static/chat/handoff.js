@@ -10,7 +10,11 @@ export class Handoff {
     this.chat = chat;
     this.visitor = visitor;
     this.node = el("div.handoff");
-    const onclick = () => (visitor ? this.#askForAddress().focus() : this.#open({}));
+    const onclick = () => {
+      if (!visitor) this.#open({});
+      else if (this.node.firstChild && this.state !== "open") this.node.replaceChildren();
+      else this.#askForAddress().focus();
+    };
     this.button = el("button.link", { type: "button", hidden: "", onclick }, chat.strings.human);
     setInterval(() => {
       if (this.state === "open" && !document.hidden && this.node.offsetParent) chat.catchUp();
@@ -26,7 +30,7 @@ export class Handoff {
     const waiting = state === "open" && (reachable || !this.visitor);
     this.button.hidden = !chat.conversation || waiting;
     // Redrawing would lose an address that is being typed.
-    if (state === this.state && waiting === this.waiting) return;
+    if (chat.conversation && state === this.state && waiting === this.waiting) return;
     this.state = state;
     this.waiting = waiting;
     this.node.replaceChildren();

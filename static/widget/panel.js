@@ -5,6 +5,7 @@ import { el, iconButton } from "../chat/dom.js";
 import { attachVoice } from "../voice/talk.js";
 import baseStyles from "../chat/base.css" with { type: "css" };
 import chatStyles from "../chat/chat.css" with { type: "css" };
+import turnStyles from "../chat/turn.css" with { type: "css" };
 import voiceStyles from "../voice/talk.css" with { type: "css" };
 import panelStyles from "./panel.css" with { type: "css" };
 
@@ -64,6 +65,7 @@ export class Panel {
     root.adoptedStyleSheets = [
       baseStyles,
       chatStyles,
+      turnStyles,
       voiceStyles,
       ...root.adoptedStyleSheets,
       panelStyles,

@@ -23,9 +23,10 @@ def ask(page, text):
 
 
 def assert_accessible(page):
-    for scheme in ("light", "dark"):
+    # The hostile page around the widget is not ours to make accessible.
+    scope = "parloir-widget" if page.title() == "Host" else None
+    for scheme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):
         page.emulate_media(color_scheme=scheme)
-        # The hostile page around the widget is not ours to make accessible.
-        hosted = page.title() == "Host"
-        results = Axe().run(page, "parloir-widget" if hosted else None)
+        results = Axe().run(page, scope, options)
         assert not results.violations_count, results.generate_report()
+        assert "color-contrast" in [rule["id"] for rule in results.response["passes"]]

@@ -4,9 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from assistant.models import Conversation, Widget
+from knowledge.models import Fragment
 from tests.browser.acts import ask, assert_accessible, button, send
 from tests.servers import eventually
-from tests.standin import fail, say
+from tests.standin import calls, fail, say
 
 
 def test_a_visitor_gets_a_cited_answer_that_survives_navigation(page, standin, visit, hours):
@@ -109,20 +110,33 @@ def test_the_browser_receives_4_kb_before_opening_and_20_kb_in_all(page, server,
 
     visit(lang="ru")  # two bytes a letter: the heaviest strings
     page.locator(".launcher").wait_for()
+    print(received())
     assert 0 < received() <= 4000
     page.locator(".launcher").click()
     expect(page.locator(".talk")).to_be_visible()
+    print(received())
     assert received() <= 20_000
 
 
-def test_our_own_landing_page_opens_it_and_sends_it_no_cookie(page, server, sign_in):
+def test_on_our_landing_page_a_signed_in_user_is_only_a_visitor(page, server, standin, sign_in):
+    Fragment.objects.create(title="Door code", content="The door code is swordfish.")
+    standin.script(
+        calls(
+            ("search_knowledge", {"query": "door code"}),
+            ("consulter_solde", {"employe_id": "E001"}),
+        ),
+        say("I don't know."),
+    )
     sign_in()
     page.goto(server.url)
     page.locator(".launcher").wait_for()
     assert_accessible(page)
     button(page, "Ask as a visitor").click()
     with page.expect_request("**/public/ai/chat/stream") as sent:
-        ask(page, "Who am I?")
+        ask(page, "What is the door code?")
     assert "cookie" not in sent.value.all_headers()
+    assert "swordfish" not in str(standin.requests)
+    refused = standin.requests[1]["contents"][-1]["parts"][1]["functionResponse"]
+    assert list(refused["response"]) == ["error"]
     button(page, "Close").click()
     expect(button(page, "Ask as a visitor")).to_be_focused()
