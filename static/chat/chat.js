@@ -31,7 +31,7 @@ export class Chat extends EventTarget {
     this.slot = this.composer.slot;
     this.handoff = new Handoff(this, !options.csrf);
     this.notice = el("p.notice");
-    this.speaker = el("div.unseen", { role: "status" });
+    this.speaker = el("div.unseen", { role: "status", "aria-atomic": false });
     this.footer = el("div.footer", {}, this.handoff.button);
     this.log = new Log(this.strings.conversation, welcome, this.handoff.node);
     const dock = el("div.dock", {}, this.notice, this.form, this.footer);

@@ -110,11 +110,9 @@ def test_the_browser_receives_4_kb_before_opening_and_20_kb_in_all(page, server,
 
     visit(lang="ru")  # two bytes a letter: the heaviest strings
     page.locator(".launcher").wait_for()
-    print(received())
     assert 0 < received() <= 4000
     page.locator(".launcher").click()
     expect(page.locator(".talk")).to_be_visible()
-    print(received())
     assert received() <= 20_000
 
 
