@@ -85,7 +85,7 @@ class Inbox(admin.ModelAdmin):
             raise PermissionDenied
         handoff = self._find(request, object_id, lock=posted)
         form = HandoffForm(request.POST if posted else None, initial={"assignee": handoff.assignee})
-        links = {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
+        links: Any = {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
         if form.is_valid():
             if done := " ".join(desk.act(request, handoff, form.cleaned_data)):
                 self._report(request, Handoff.objects.filter(pk=handoff.pk), done)
