@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -11,13 +10,14 @@ from django.utils.translation import gettext_lazy as _
 from knox import admin as knox_admin
 from knox.models import AuthToken
 
+from assistant.backoffice.users import DiscreetUserAdmin
 from config import signin
 
 admin.site.unregister([User, AuthToken])
 
 
 @admin.register(User)
-class UserAdmin(auth_admin.UserAdmin):
+class UserAdmin(DiscreetUserAdmin):
     actions = ["revoke"]
 
     @admin.action(description=_("Sign out everywhere and revoke tokens"), permissions=["change"])

@@ -7,24 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import translation
 from django.views.decorators.http import require_safe
-from drf_spectacular.authentication import SessionScheme
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 
-
-class Bearer(OpenApiAuthenticationExtension):
-    target_class = "assistant.api.authentication.BearerAuthentication"
-    name = "token"
-
-    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
-
-
-class Cookie(SessionScheme):
-    target_class = "assistant.api.authentication.CookieAuthentication"
-    name = "session"
-    priority = 1
+from config import openapi  # noqa: F401 (importing it declares the ways to authenticate)
 
 
 @require_safe

@@ -35,7 +35,9 @@ PARLOIR_EMBEDDERS = {
     "local": "knowledge.local.LocalEmbedder",
 }
 PARLOIR_LOCAL_MODEL = text("PARLOIR_LOCAL_MODEL", "ibm-granite/granite-embedding-107m-multilingual")
-PARLOIR_TOOL_APPS = values.items("PARLOIR_TOOL_APPS", "assistant.contrib.hr")
+PARLOIR_TOOL_APPS = [
+    app for app in values.items("PARLOIR_TOOL_APPS", "assistant.contrib.hr") if app != "none"
+]
 PARLOIR_HOLIDAYS = text("PARLOIR_HOLIDAYS", "FR")
 PARLOIR_MODEL_CALLS_STAFF = values.number("PARLOIR_MODEL_CALLS_STAFF", 6, least=1)
 PARLOIR_MODEL_CALLS_PUBLIC = values.number("PARLOIR_MODEL_CALLS_PUBLIC", 4, least=1)
@@ -161,7 +163,7 @@ INSTALLED_APPS = [
     "knowledge",
     "prompts",
     *PARLOIR_TOOL_APPS,
-    "django.contrib.admin",
+    "assistant.backoffice.apps.BackofficeConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -212,13 +214,17 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
 
-REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
+REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+}
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None}
 SPECTACULAR_SETTINGS = {
     "TITLE": "Parloir",
     "DESCRIPTION": "`/api/v1/` takes a session or a token; `/public/` is for visitors.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
+    "POSTPROCESSING_HOOKS": ["config.openapi.add_streams", "config.openapi.add_errors"],
 }
 
 PARLOIR_LOG_LEVEL = values.choice("PARLOIR_LOG_LEVEL", "info", "info", "warning", "error").upper()

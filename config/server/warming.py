@@ -6,8 +6,11 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import translation
 
+from knowledge import freshness
+
 
 def warm() -> None:
+    freshness.watch()
     for code, _ in settings.LANGUAGES:
         with translation.override(code):  # reads the catalogue, and builds its routes
             reverse("login")

@@ -1,7 +1,22 @@
+from django.contrib.auth.models import User
 from django.db import connection
+
+from config.database import schema
 
 
 def test_embedded_database_lower_cases_cyrillic(db):
     with connection.cursor() as cursor:
         cursor.execute("SELECT lower('ӨГЛӨӨ')")
         assert cursor.fetchone() == ("өглөө",)
+
+
+def test_connections_that_the_database_closed_are_replaced_unseen(db):
+    connection.close()
+    with schema.connect() as other:
+        other.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE pid = ANY(%s)",
+            [[idle.info.backend_pid for idle in connection.pool._pool]],
+        )
+    for _ in range(12):
+        assert not User.objects.exists()
+        connection.close()

@@ -1,0 +1,122 @@
+"""The faults. Each runs while questions keep arriving, and may return a figure of its own."""
+
+import asyncio
+import os
+import signal
+import time
+from statistics import median
+
+from benchmarks.drill import load
+from benchmarks.drill.site import MAX_STREAMS
+
+
+async def nothing(site, client, seconds):
+    await asyncio.sleep(seconds)
+
+
+async def gemini_errors(site, client, seconds):
+    site.gemini(error_rate=0.3)
+    await asyncio.sleep(seconds)
+
+
+async def gemini_hangs(site, client, seconds):
+    site.gemini(hang_rate=0.3)
+    await asyncio.sleep(seconds)
+
+
+async def gemini_cuts(site, client, seconds):
+    site.gemini(cut_rate=0.3)
+    await asyncio.sleep(seconds)
+
+
+async def gemini_outage(site, client, seconds):
+    site.gemini(error_rate=1)
+    await asyncio.sleep(seconds)
+    replies = [await load.ask(site, client) for _ in range(20)]
+    assert {reply.outcome for reply in replies} == {"degraded"}
+    return f"degraded reply in {1000 * median(reply.seconds for reply in replies):.0f} ms"
+
+
+async def postgres_restart(site, client, seconds):
+    """Stopped cleanly. `up` starts it again about five seconds later."""
+    os.kill(site.postmaster()[0], signal.SIGINT)
+    await asyncio.sleep(seconds)
+
+
+async def redis_away(site, client, seconds):
+    site.redis.kill()
+    same_visitor = await asyncio.gather(*(load.ask(site, client, 999_999) for _ in range(20)))
+    admitted = sum(result.outcome != "refused" for result in same_visitor)
+    assert admitted <= 12, "The limit of 6 was open."  # two windows may meet
+    await asyncio.sleep(seconds)
+    await asyncio.to_thread(site.start_redis)
+    return f"{admitted} of 20 admitted on a limit of 6"
+
+
+async def slow_readers(site, client, seconds):
+    """Each asks for 100 copies of the largest static file, 150 MB in all, and reads nothing."""
+    before, writers = site.megabytes(), []
+    path = b"/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.js"
+    for _ in range(100):
+        _, writer = await load.connect(site)
+        writer.transport.pause_reading()
+        writer.write(b"GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n" % path * 100)
+        writers.append(writer)
+    await asyncio.sleep(seconds)
+    growth = site.megabytes() - before
+    for writer in writers:
+        writer.transport.abort()
+    return f"{growth:.0f} MB more for 100 of them"
+
+
+async def vanishing_clients(site, client, seconds):
+    async def vanish(after):
+        _, writer = await load.connect(site)
+        await asyncio.sleep(after)
+        writer.transport.abort()
+
+    ends, count = time.monotonic() + seconds, 0
+    while time.monotonic() < ends:
+        count += len(await asyncio.gather(*(vanish(n / 100) for n in range(200))))
+    return f"{count} left in mid-answer"
+
+
+async def too_many_streams(site, client, seconds):
+    site.gemini(duration=seconds)
+    burst = asyncio.gather(*(load.ask(site, client) for _ in range(2 * MAX_STREAMS)))
+    await asyncio.sleep(seconds / 2)
+    late = [await load.ask(site, client) for _ in range(20)]
+    site.gemini()
+    refused = sum(result.outcome == "refused" for result in await burst)
+    assert refused >= MAX_STREAMS and all(result.outcome != "hung" for result in burst.result())
+    quick = 1000 * median(result.seconds for result in late)
+    return f"{refused} of {2 * MAX_STREAMS} refused; a refusal takes {quick:.0f} ms"
+
+
+async def sigterm(site, client, seconds):
+    in_progress = asyncio.gather(*(load.ask(site, client) for _ in range(20)))
+    await asyncio.sleep(1)
+    site.server.process.terminate()
+    assert {result.outcome for result in await in_progress} == {"answered"}
+    await asyncio.to_thread(site.server.process.wait)
+    return f"answers in progress finished; {await _start_again(site)}"
+
+
+async def kill_9(site, client, seconds):
+    site.server.process.kill()
+    return await _start_again(site)
+
+
+async def _start_again(site):
+    started = time.monotonic()
+    await asyncio.to_thread(site.start)
+    return f"next start in {time.monotonic() - started:.1f} s"
+
+
+FAULTS = {
+    fault.__name__: fault
+    for fault in (
+        nothing, gemini_errors, gemini_hangs, gemini_cuts, gemini_outage, postgres_restart,
+        redis_away, slow_readers, vanishing_clients, too_many_streams, sigterm, kill_9,
+    )
+}  # fmt: skip

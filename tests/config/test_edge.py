@@ -1,0 +1,85 @@
+import asyncio
+import threading
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, STREAM, bearer, in_process
+from tests.standin import say
+
+QUESTION = {"message": "Hello", "history": [{"role": "user", "text": "Hi"}]}
+
+
+async def test_answers_past_the_maximum_are_refused_at_every_door(db, standin, settings):
+    settings.PARLOIR_MAX_STREAMS, settings.CORS_ALLOWED_ORIGINS = 1, ["https://shop.example"]
+    release = threading.Event()
+    standin.script(say(["One", release, " two"]))
+    async with in_process(headers=bearer("ana") | {"Origin": "https://shop.example"}) as client:
+        first = asyncio.create_task(client.post(STREAM, json=QUESTION))
+        while not standin.requests:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        for path in (CHAT, STREAM, PUBLIC_CHAT, PUBLIC_STREAM):
+            refused = await client.post(path, json=QUESTION)
+            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
+            assert refused.json() == {"detail": "The assistant is at capacity."}
+            assert ("Access-Control-Allow-Origin" in refused.headers) == ("public" in path)
+        assert (await client.get("/healthz")).is_success
+        release.set()
+        assert (await first).is_success
+        assert (await client.post(PUBLIC_STREAM, json=QUESTION)).is_success
+
+
+@pytest.mark.parametrize(("address", "believed"), [("10.1.2.3", True), ("203.0.113.9", False)])
+async def test_only_a_trusted_proxy_sets_the_scheme_and_request_id(db, settings, address, believed):
+    settings.PARLOIR_TRUSTED_PROXIES = ["10.0.0.0/8"]
+    headers = {"X-Forwarded-Proto": "https", "X-Request-ID": "from-the-proxy"}
+    async with in_process(address, headers=headers) as client:
+        token = (await client.get("/login")).cookies["csrftoken"]
+        form = {"csrfmiddlewaretoken": token, "language": "fr"}
+        response = await client.post(
+            "/language", data=form, headers={"Origin": "https://localhost"}
+        )
+    assert (response.status_code != 403) == believed
+    assert (response.headers["X-Request-ID"] == "from-the-proxy") == believed
+
+
+async def test_probes_answer_under_any_host_name_and_nothing_else_does(db):
+    async with in_process(headers={"Host": "10.0.0.7:8000"}) as client:
+        paths = ["/healthz", "/readyz", "/", CHAT, PUBLIC_CHAT, PUBLIC_STREAM]
+        assert [(await client.get(path)).status_code for path in paths] == [200, 200] + [400] * 4
+
+
+async def test_pages_and_the_api_carry_security_headers(db):
+    async with in_process() as client:
+        page, api = await client.get("/login"), await client.post(CHAT)
+    assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+    assert "unsafe" not in page.headers["Content-Security-Policy"]
+    for response in (page, api):
+        assert response.headers["X-Content-Type-Options"] == "nosniff"
+        assert response.headers["X-Frame-Options"] == "DENY"
+
+
+async def test_metrics_need_their_token(db, settings):
+    async with in_process() as client:
+        assert (await client.get("/metrics")).status_code == 404
+        settings.PARLOIR_METRICS_TOKEN = "scraper"
+        assert (await client.get("/metrics", headers=bearer("ana"))).status_code == 401
+
+
+async def test_metrics_count_requests_answers_and_tokens(db, standin, settings):
+    settings.PARLOIR_METRICS_TOKEN = "scraper"
+
+    async def read():
+        page = await client.get("/metrics", headers={"Authorization": "Bearer scraper"})
+        families = text_string_to_metric_families(page.text)
+        return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+
+    async with in_process() as client:
+        before = await read()
+        await client.post(PUBLIC_CHAT, json=QUESTION)
+        growth = {key: value - before.get(key, 0) for key, value in (await read()).items()}
+    assert growth["parloir_requests_total", "public", "200"] == 1
+    assert growth["parloir_answers_total", "answered"] == 1
+    assert growth["parloir_first_word_seconds_count",] == 1
+    assert growth["parloir_tokens_total", "prompt"] > 0
+    assert growth["parloir_open_streams",] == 0

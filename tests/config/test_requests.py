@@ -1,0 +1,90 @@
+"""What the real server does with a request before Django sees it."""
+
+import socket
+
+import httpx
+import psutil
+import pytest
+from django.contrib.auth.models import User
+
+from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, STREAM, bearer
+from tests.servers import eventually
+
+MIB = 2**20
+UPLOAD = "/admin/knowledge/document/upload/"
+
+
+def exchange(server, request):
+    """Send these bytes, and return the first that come back."""
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), 10) as connection:
+        connection.sendall(request.encode())
+        return connection.recv(4096)
+
+
+@pytest.mark.parametrize("path", [CHAT, STREAM, PUBLIC_CHAT, PUBLIC_STREAM, "/login", UPLOAD])
+def test_body_over_a_mebibyte_is_refused_in_json(server, path):
+    response = httpx.post(server.url + path, content=b" " * (MIB + 1))
+    assert response.status_code == 413
+    assert response.json() == {"detail": "The request is too large: the limit is 1 MiB."}
+
+
+def test_body_of_a_mebibyte_is_read_whole(server):
+    body = b'{"message": "Hello"}'.rjust(MIB)
+    for path in (PUBLIC_CHAT, PUBLIC_STREAM):
+        headers = {"Content-Type": "application/json"}
+        assert httpx.post(server.url + path, content=body, headers=headers).status_code == 200
+
+
+def test_huge_body_of_unknown_length_is_refused_without_being_kept(server, widget_origin):
+    process, memory = psutil.Process(server.process.pid), []
+
+    def body():
+        for _ in range(200):
+            memory.append(process.memory_info().rss)
+            yield b" " * MIB
+
+    headers = {"Origin": widget_origin}
+    response = httpx.post(server.url + PUBLIC_STREAM, content=body(), headers=headers)
+    assert response.status_code == 413
+    assert response.headers["Access-Control-Allow-Origin"] == widget_origin
+    assert process.memory_info().rss - min(memory) < 50 * MIB
+
+
+def test_refusal_comes_before_the_body_is_sent(server):
+    head = f"POST {CHAT} HTTP/1.1\r\nContent-Length: {MIB**2}\r\nExpect: 100-continue\r\n\r\n"
+    assert exchange(server, head).startswith(b"HTTP/1.1 413")
+
+
+def test_admin_may_upload_more_up_to_its_own_limit(server, client):
+    client.force_login(User.objects.create_superuser("root"))
+    session = client.cookies["sessionid"].value
+    with httpx.Client(base_url=server.url, cookies={"sessionid": session}) as browser:
+        form = {"csrfmiddlewaretoken": browser.get(UPLOAD).cookies["csrftoken"]}
+        files = {"unused": ("large.bin", b"x" * (5 * MIB))}
+        assert browser.post(UPLOAD, data=form, files=files).status_code == 200
+    head = f"POST {UPLOAD} HTTP/1.1\r\nCookie: sessionid={session}\r\nContent-Length: {101 * MIB}"
+    assert b"the limit is 100 MiB" in exchange(server, head + "\r\n\r\n")
+
+
+def test_client_cannot_ask_for_a_websocket_or_choose_the_prefix_of_links(server):
+    headers = {"Upgrade": "websocket", "Connection": "Upgrade", "Daphne-Root-Path": "/elsewhere"}
+    response = httpx.get(f"{server.url}/me/ai", headers=headers)
+    assert response.headers["Location"] == "/login?next=/me/ai"
+
+
+@pytest.mark.parametrize("path", ["/%00", "/static/%00", "/public/%ff", "/api/v1/%ed%a0%80"])
+def test_odd_path_is_not_found(server, path):
+    assert httpx.get(server.url + path).status_code == 404
+
+
+def test_log_names_each_request_and_holds_no_secret_or_text(server, standin):
+    headers = bearer("ana")
+    answer = httpx.post(server.url + CHAT, json={"message": "My diagnosis"}, headers=headers)
+    conversation = answer.json()["conversation"]
+    httpx.get(f"{server.url}/reset/MQ/cx1a2b-{'5f' * 16}")
+    last = httpx.get(f"{server.url}/api/v1/ai/conversations/{conversation}?q=x", headers=headers)
+    line = f"[{last.headers['X-Request-ID']}] config.access: GET /api/v1/ai/conversations/"
+    eventually(lambda: line in server.log)
+    token = headers["Authorization"].split()[1]
+    for secret in ("diagnosis", conversation, token, standin.key, "5f" * 16, "q=x"):
+        assert secret not in server.log

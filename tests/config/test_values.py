@@ -1,0 +1,83 @@
+import re
+import runpy
+
+import pytest
+
+from tests.servers import ROOT
+
+
+@pytest.fixture
+def load(monkeypatch):
+    def load(**env):
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        return runpy.run_path(ROOT / "config/settings.py")
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PARLOIR_MODE", "offline"),
+        ("PARLOIR_EMBEDDER", "openai"),
+        ("PARLOIR_RATE_STAFF", "20"),
+        ("PARLOIR_RATE_PUBLIC", "6/0m"),
+        ("PARLOIR_RATE_TTS", "6/month"),
+        ("PARLOIR_TIME_ZONE", "Mars/Olympus"),
+        ("PARLOIR_TIME_ZONE", "Asia"),
+        ("PARLOIR_TRUSTED_PROXIES", "10.0.0.1,proxy"),
+        ("PARLOIR_WIDGET_ORIGINS", "*"),
+        ("PARLOIR_WIDGET_ORIGINS", "www.example.org"),
+        ("PARLOIR_URL", "https://example.org/assistant"),
+        ("PARLOIR_URL", "https://example.org:99999"),
+        ("PARLOIR_MAX_STREAMS", "0"),
+        ("PARLOIR_DAILY_TOKENS_USER", "many"),
+        ("GEMINI_BASE_URL", "localhost"),
+    ],
+)
+def test_invalid_setting_is_refused_by_name(load, name, value):
+    with pytest.raises(SystemExit, match=f"^{name} must be "):
+        load(**{name: value})
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PARLOIR_SECRET_KEY"])
+def test_refusal_does_not_repeat_a_secret(load, name):
+    with pytest.raises(SystemExit, match=f"^{name} must be ") as refusal:
+        load(**{name: "mysql://me:hunter2@host/name"})
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_blank_value_means_unset(load):
+    settings = load(PARLOIR_MODE=" ", PARLOIR_RATE_STAFF="", PARLOIR_TOOL_APPS="")
+    assert settings["PARLOIR_MODE"] == "gemini"
+    assert settings["PARLOIR_RATE_STAFF"] == "20/m"
+    assert settings["PARLOIR_TOOL_APPS"] == ["assistant.contrib.hr"]
+
+
+def test_origins_are_written_as_browsers_send_them(load):
+    given = "HTTPS://Example.org:443/, http://localhost:3000,https://café.example,http://[::1]:80"
+    assert load(PARLOIR_WIDGET_ORIGINS=given)["CORS_ALLOWED_ORIGINS"] == [
+        "https://example.org",
+        "http://localhost:3000",
+        "https://xn--caf-dma.example",
+        "http://[::1]",
+    ]
+
+
+def test_database_url_may_name_a_socket_as_libpq_does(load):
+    database = load(DATABASE_URL="postgresql://me:p%40ss@%2Frun%2FPg/site")["DATABASES"]["default"]
+    assert (database["HOST"], database["PASSWORD"], database["NAME"]) == ("/run/Pg", "p@ss", "site")
+
+
+def test_every_setting_is_in_the_manual():
+    source = (ROOT / "config/settings.py").read_text()
+    read = set(re.findall(r'(?:text|values\.\w+)\(\s*"([A-Z_]+)"', source))
+    documented = set(re.findall(r"`([A-Z_]+)`", (ROOT / "docs/settings.md").read_text()))
+    assert len(read) > 30
+    assert read <= documented
+
+
+def test_deployment_check_is_clean_behind_tls(parloir):
+    check = parloir("check", "--deploy", "--fail-level=WARNING", PARLOIR_URL="https://example.org")
+    assert check.returncode == 0, check.stderr
