@@ -27,16 +27,7 @@ class BalanceInline(admin.TabularInline):
 
 @admin.register(Employee)
 class EmployeeAdmin(admin.ModelAdmin):
-    list_display = [
-        "id",
-        "name",
-        "service",
-        "manager",
-        "balance__conges_payes",
-        "balance__rtt",
-        "user",
-        "active",
-    ]
+    list_display = ["id", "name", "paid_leave", "rtt", "service", "manager", "user", "active"]
     list_display_links = ["id", "name"]
     list_filter = ["active", "service"]
     list_select_related = ["manager", "user", "balance"]
@@ -52,6 +43,18 @@ class EmployeeAdmin(admin.ModelAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Employee | None = None) -> list[str]:
         return ["id"] if obj else []
 
+    @admin.display(description=_("paid leave"), ordering="balance__conges_payes")
+    def paid_leave(self, employee: Employee) -> int:
+        return employee.balance.conges_payes
+
+    @admin.display(description=_("RTT"), ordering="balance__rtt")
+    def rtt(self, employee: Employee) -> int:
+        return employee.balance.rtt
+
+    def save_model(self, request: HttpRequest, obj: Employee, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        Balance.objects.get_or_create(employee=obj)
+
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         """Leave booked while the page was open must not be undone by saving the page."""
         formset.save(commit=False)
@@ -61,7 +64,7 @@ class EmployeeAdmin(admin.ModelAdmin):
             for name in f.changed_data
             if name in Kind.values
         }
-        Balance.objects.update_or_create(employee=form.instance, defaults=edited)
+        Balance.objects.filter(employee=form.instance).update(**edited)
 
     @admin.action(description=_("Invite to choose a password"), permissions=["change"])
     def invite(self, request: HttpRequest, queryset: QuerySet[Employee]) -> None:
@@ -74,7 +77,7 @@ class EmployeeAdmin(admin.ModelAdmin):
 class LeaveRequestAdmin(admin.ModelAdmin):
     """Requests change only through the rules in `leave`, which keep the balance right."""
 
-    list_display = readonly_fields = ("employee", "kind", "start", "end", "days", "status")
+    list_display = readonly_fields = ("employee", "status", "kind", "start", "end", "days")
     list_filter = ["status", "kind", "employee__service"]
     list_select_related = ["employee"]
     search_fields = ["employee__id", "employee__name", "employee__search_words"]

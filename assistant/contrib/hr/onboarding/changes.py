@@ -37,7 +37,9 @@ class Change:
         column: Any = row._meta.get_field(name)
         setattr(row, name, None if column.null and not value else value)
         self.changed.add(type(row))
-        shown = _shown(value) if row._state.adding else f"{_shown(old)} → {_shown(value)}"
+        shown = _shown(value)
+        if not row._state.adding:
+            shown = _("%(new)s (was %(old)s)") % {"new": shown, "old": _shown(old)}
         self.details.append(f"{column.verbose_name}: {shown}")
 
     def set_email(self, address: str) -> None:

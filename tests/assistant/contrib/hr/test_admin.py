@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -23,6 +24,19 @@ def decide(hr, action, request):
 def test_approving_keeps_the_days_taken(hr, pending):
     assert "Requests changed: 1." in decide(hr, "approve", pending)
     assert (pending.status, days_left("E001")) == ("approuvee", (18, 1))
+
+
+def test_a_request_s_page_offers_the_decisions_that_are_left(hr, pending):
+    def buttons():
+        return re.findall(
+            r'form="(approve|refuse)"', hr.get(f"{REQUESTS}{pending.pk}/change/").text
+        )
+
+    assert buttons() == ["approve", "refuse"]
+    leave.approve(pending)
+    assert buttons() == ["refuse"]
+    leave.refuse(pending)
+    assert buttons() == []
 
 
 def test_a_refusal_credits_the_days_once_and_is_final(hr, pending):
@@ -60,9 +74,9 @@ def test_saving_a_page_opened_before_a_booking_keeps_the_debit(hr, pending):
 
 
 def test_a_new_employee_gets_a_balance_and_an_id_in_capitals(hr):
-    figures = shown_and_typed(conges_payes=(0, 0), rtt=(0, 0))
+    figures = shown_and_typed(conges_payes=(0, 25), rtt=(0, 0))
     hr.post("/admin/hr/employee/add/", employee_form(0, id="n1", **figures))
-    assert days_left("N1") == (0, 0)
+    assert days_left("N1") == (25, 0)
     again = hr.post("/admin/hr/employee/add/", employee_form(0, id="n1", name="Other", **figures))
     assert again.status_code == 200 and Employee.objects.get().name == "Camille Roy"
 

@@ -83,7 +83,7 @@ def test_balances_and_absent_columns_are_left_alone_unless_asked(run):
     run(update)
     assert Employee.objects.filter(name="Zoé Grand", service="Sales", manager="A1", active=True)
     assert days_left("A2") == (18, 4)
-    assert "RTT: 4 → 9" in run(update, "--set-balances")
+    assert "RTT: 9 (was 4)" in run(update, "--set-balances")
     assert days_left("A2") == (18, 9)
 
 
