@@ -1,6 +1,7 @@
 """E-mail employees a link to choose their password."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -28,9 +29,10 @@ def invite(users: Iterable[User]) -> str:
     if reason := obstacle():
         return reason
     language = translation.get_language()
-    if ids := [user.pk for user in users if awaits_one(user)]:
-        send.batch_defer(*({"user_id": pk, "language": language} for pk in ids))
-    return _("Invitations on their way: %d.") % len(ids)
+    jobs: list[Any] = [{"user_id": u.pk, "language": language} for u in users if awaits_one(u)]
+    if jobs:
+        send.batch_defer(*jobs)
+    return _("Invitations on their way: %d.") % len(jobs)
 
 
 # One job each, so that a bad address holds up nobody else; behind other work, as they are many.

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.core import signing
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
@@ -48,9 +49,7 @@ def onboard(request: HttpRequest) -> HttpResponse:
                     return _apply(request, plan)
             if confirmed:
                 messages.warning(request, _("The data has changed since the preview. Check again."))
-            # The page carries the file, so that nothing waits on the server for a confirmation.
-            packed = signing.dumps(upload, salt=SALT, compress=True)
-            page |= {"plan": plan, "upload": packed, "obstacle": invitations.obstacle()}
+            page |= {"plan": plan, "upload": _packed(upload), "obstacle": invitations.obstacle()}
     except ValidationError as error:
         page["faults"] = error.messages
     return render(request, "admin/hr/import.html", admin.site.each_context(request) | page)
@@ -59,6 +58,14 @@ def onboard(request: HttpRequest) -> HttpResponse:
 def _uploaded(form: UploadForm) -> dict[str, Any]:
     options = dict(form.cleaned_data)
     return {"text": sheet.decode(options.pop("file"))} | options
+
+
+def _packed(upload: dict[str, Any]) -> str:
+    """The page carries the file, so that nothing waits on the server for a confirmation."""
+    packed = signing.dumps(upload, salt=SALT, compress=True)
+    if len(packed) > 0.99 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        raise ValidationError(_("The file is too large for this page. Run: parloir hr_import"))
+    return packed
 
 
 def _carried(request: HttpRequest) -> dict[str, Any]:

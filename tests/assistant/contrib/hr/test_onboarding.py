@@ -5,11 +5,13 @@ import pytest
 from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from assistant.contrib.hr import invitations
 from assistant.contrib.hr.models import Employee
 from tests.company import days_left
+from tests.servers import eventually
 
 PAGE = "/admin/hr/employee/import/"
 STAFF = """id,name,email,service,manager,conges_payes,rtt
@@ -74,6 +76,13 @@ def test_an_invitation_leads_to_a_password(hr, client, settings, mailoutbox):
     form = client.get(re.search(r"https://ai\.example(\S+)", mail.body)[1]).url
     client.post(form, {"new_password1": "violet-harbour", "new_password2": "violet-harbour"})
     assert User.objects.get(username="a2").check_password("violet-harbour")
+
+
+def test_someone_whose_invitation_expired_can_reset_by_e_mail(run, client, settings, mailoutbox):
+    settings.EMAIL_URL, settings.PARLOIR_URL = "smtp://mail.example", "https://ai.example"
+    run(STAFF, "--no-invitations")
+    client.post(reverse("password_reset"), {"email": "zoe@example.com"})
+    assert "a2" in eventually(lambda: mailoutbox)[0].body
 
 
 def test_balances_and_absent_columns_are_left_alone_unless_asked(run):
