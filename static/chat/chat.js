@@ -50,7 +50,8 @@ export class Chat extends EventTarget {
     this.emit("ask", { spoken: Boolean(request.audio) });
     // The button that asked is about to disappear, and would take the keyboard's place with it.
     if (this.log.node.matches(":focus-within")) this.focus();
-    this.composer.busy = true;
+    // A new conversation is not stored, so cannot be handed over, until its answer ends.
+    this.composer.busy = this.handoff.button.disabled = true;
     turn.begin();
     this.log.follow(true);
     try {
@@ -69,7 +70,7 @@ export class Chat extends EventTarget {
     }
     if (this.#running !== running) return;
     this.#running = null;
-    this.composer.busy = false;
+    this.composer.busy = this.handoff.button.disabled = false;
     this.log.follow();
   }
 
@@ -89,6 +90,8 @@ export class Chat extends EventTarget {
       if (name === "error") throw new Error(data.detail);
       if (name === "done") {
         this.announce(`${turn.show(data)} ${data.approval?.summary ?? ""}`);
+        // Quotations come all at once, and the best is the first.
+        if (data.quoted) this.log.startAt(turn.node);
         if (data.handoff) this.handoff.show("open", this.handoff.waiting);
         return;
       }

@@ -32,6 +32,12 @@ export class Log {
     });
   }
 
+  /** Stops following, with a turn at the top. @param {HTMLElement} turn */
+  startAt(turn) {
+    this.#following = false;
+    this.node.scrollTop = turn.offsetTop - 16;
+  }
+
   /**
    * Puts past turns above those on screen: the last few at once, and the others a batch at a
    * time, so that a long conversation is ready as soon as a short one.

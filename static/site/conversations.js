@@ -36,7 +36,6 @@ function add(id, title) {
 
 async function remove(chat, item) {
   const { id } = item.dataset;
-  if (id === chat.conversation) chat.stop();
   const deletion = chat.api.request(`conversations/${id}`, undefined, undefined, "DELETE");
   const alreadyGone = (error) => error.status === 404 || Promise.reject(error);
   if (!(await chat.attempt(deletion.catch(alreadyGone)))) return;

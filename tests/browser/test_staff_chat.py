@@ -48,6 +48,7 @@ def test_a_stopped_answer_keeps_its_text_and_can_be_asked_again(page, standin, s
     standin.script(hang(["The beginning"]), say("The whole answer"))
     send(page, "Tell me")
     expect(page.locator(".text")).to_have_text("The beginning")
+    expect(button(page, "Talk to a person")).to_be_disabled()
     button(page, "Stop").click()
     eventually(Turn.objects.filter(status=Status.STOPPED).exists)
 
