@@ -55,7 +55,8 @@ def _sql(staff: bool, vectors: int) -> str:
     return f"""{_SETTINGS if vectors else ""}
         SELECT number, fragment.id, {_inherited("title")}, left(content, {LONGEST_PASSAGE}),
             {_inherited("url")}, page {cosines}
-        FROM knowledge_version LEFT JOIN ai_knowledge AS fragment
+        FROM (SELECT number FROM knowledge_version LIMIT 1) AS version
+        LEFT JOIN ai_knowledge AS fragment
         ON {visible} AND fragment.id = ANY(%(ids)s::bigint[] {nearest})"""
 
 
