@@ -4,7 +4,7 @@ import time
 
 from procrastinate.contrib.django import app
 
-from knowledge.importing.tasks import import_upload as import_upload
+from knowledge.importing.tasks import import_uploads as import_uploads
 from knowledge.indexing import run_batches, schedule
 
 _TURN_SECONDS = 10

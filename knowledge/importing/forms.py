@@ -14,7 +14,7 @@ from knowledge.importing import limits
 from knowledge.importing.limits import Refused
 from knowledge.importing.models import Status, Upload
 from knowledge.importing.reading import READERS, reader_for
-from knowledge.importing.tasks import import_upload
+from knowledge.importing.tasks import import_uploads
 from knowledge.importing.text import one_line
 from knowledge.models import Audience
 
@@ -60,9 +60,10 @@ class UploadForm(forms.Form):
             raise forms.ValidationError(self.limits)
         return files
 
+    @transaction.atomic
     def save(self) -> None:
         folder = one_line(self.cleaned_data["folder"]).strip("/")
-        sent: set[str] = set()
+        sent: dict[str, int] = {}
         for file in self.cleaned_data["uploads"]:
             upload = Upload(
                 name=f"{folder}/{one_line(file.name)}".lstrip("/"),
@@ -76,11 +77,10 @@ class UploadForm(forms.Form):
                 limits.check_size(file.size)
                 if upload.name in sent:
                     raise Refused(_("Two files have this name. Send this one to another folder."))
-                sent.add(upload.name)
                 upload.data = file.read()
             except Refused as refusal:
                 upload.status, upload.detail = Status.REFUSED, str(refusal)
-            with transaction.atomic():
-                upload.save()
-                if upload.status == Status.WAITING:
-                    import_upload.defer(upload_id=upload.pk)
+            upload.save()
+            sent.setdefault(upload.name, upload.pk)
+        # One job for all: between two jobs that share a lock, the worker may idle for seconds.
+        import_uploads.defer(ids=[*sent.values()])

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from knowledge.importing import limits
 from knowledge.importing.limits import Refused
 from knowledge.importing.reading import Reading, read, reader_for
+from knowledge.importing.text import one_line
 
 COMPRESSED = {"pdf", "docx", "xlsx"}
 SMALL_TEXT = 128 * 1024  # too small to do harm, and read sooner than a process starts
@@ -36,8 +37,8 @@ def _attempt(name: str, data: bytes) -> Reading | Refused:
         return Refused(TOO_HEAVY)
     except Exception as error:  # parsers raise anything at all on a damaged file
         return Refused(
-            _("The file is damaged, or is not what its name says (%(error)s)."),
-            error=ascii(f"{type(error).__name__}: {error}")[1:-1][:200],
+            _("The file is damaged, or is not what its name says: %(error)s"),
+            error=one_line(str(error))[:200],
         )
 
 

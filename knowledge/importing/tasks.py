@@ -1,4 +1,4 @@
-"""Importing an uploaded file as a background job, so that parsing it stalls no stream."""
+"""Importing uploaded files as a background job, so that parsing them stalls no stream."""
 
 import logging
 
@@ -11,40 +11,39 @@ from knowledge import indexing
 from knowledge.importing.limits import Refused
 from knowledge.importing.models import UNFINISHED, Status, Upload
 from knowledge.importing.storing import FORBIDDEN, store
+from knowledge.models import Document
 
 logger = logging.getLogger(__name__)
 
 
 # The lock takes files one at a time, in the order sent: memory stays bounded, and the last wins.
 # Retries are for a database that has gone away, which leaves no means to record the failure.
-@app.task(
-    name="knowledge.import_upload",
-    lock="upload",
-    retry=RetryStrategy(max_attempts=5, linear_wait=10),
-)
-def import_upload(upload_id: int) -> None:
-    row = Upload.objects.filter(pk=upload_id, status__in=UNFINISHED)
-    if not (upload := row.first()):
-        return
-    row.update(status=Status.READING)
-    with translation.override(upload.language):
-        try:
-            if not upload.user:
-                raise Refused(FORBIDDEN)
-            stored = store(
-                f"upload:/{upload.name}",
-                bytes(upload.data),
-                audience=upload.audience,
-                overwrite=upload.overwrite,
-                user=upload.user,
-            )
-        except Refused as refusal:
-            row.update(data=b"", status=Status.REFUSED, detail=str(refusal))
-        except Exception:
-            logger.exception("Importing %r failed", upload.name)
-            row.update(data=b"", status=Status.REFUSED, detail=_("Import failed. Try again."))
-        else:
-            row.update(
-                data=b"", status=stored.status, detail=stored.warning, document=stored.document
-            )
-            indexing.schedule()
+@app.task(name="knowledge.import", lock="upload", retry=RetryStrategy(max_attempts=5, wait=30))
+def import_uploads(ids: list[int]) -> None:
+    for pk in ids:
+        row = Upload.objects.filter(pk=pk, status__in=UNFINISHED)
+        if upload := row.first():
+            row.update(status=Status.READING)
+            with translation.override(upload.language):
+                status, detail, document = _outcome(upload)
+            row.update(data=b"", status=status, detail=detail, document=document)
+    indexing.schedule()
+
+
+def _outcome(upload: Upload) -> tuple[Status, str, Document | None]:
+    if not upload.user:  # the account has been deleted since
+        return Status.REFUSED, str(FORBIDDEN), None
+    try:
+        stored = store(
+            f"upload:/{upload.name}",
+            bytes(upload.data),
+            audience=upload.audience,
+            overwrite=upload.overwrite,
+            user=upload.user,
+        )
+    except Refused as refusal:
+        return Status.REFUSED, str(refusal), None
+    except Exception:  # no file may be left "reading" for ever, or hold up those behind it
+        logger.exception("Importing %r failed", upload.name)
+        return Status.REFUSED, _("Import failed. Try again."), None
+    return stored.status, stored.warning, stored.document

@@ -46,7 +46,10 @@ form.addEventListener("submit", (event) => {
   request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
   request.onloadend = () => {
     const taken = request.status === 200 && show(request.responseText);
-    if (taken) form.reset();
+    if (taken) {
+      form.reset();
+      outcomes.scrollIntoView({ block: "nearest" });
+    }
     failure.hidden = taken;
     progress.hidden = true;
     submit.disabled = false;

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from knowledge.importing import limits
 from knowledge.importing.models import Upload
-from knowledge.importing.tasks import import_upload
+from knowledge.importing.tasks import import_uploads
 from knowledge.models import Document, Fragment
 from tests.knowledge.importing.files import pdf
 
@@ -16,7 +16,7 @@ URL = reverse_lazy("admin:knowledge_upload")
 @pytest.fixture
 def editor(db, client, monkeypatch):
     # Tests run the jobs themselves, which a worker left by another test must not race.
-    monkeypatch.setattr(import_upload, "defer", lambda upload_id: None)
+    monkeypatch.setattr(import_uploads, "defer", lambda ids: None)
     user = User.objects.create_user("editor", is_staff=True)
     allow(user, "add", "change")
     client.force_login(user)
@@ -34,8 +34,7 @@ def send(client, *files, **fields):
 
 
 def work():
-    for upload in Upload.objects.order_by("pk"):
-        import_upload(upload.pk)
+    import_uploads(sorted(Upload.objects.values_list("pk", flat=True)))
     return list(Upload.objects.order_by("pk").values_list("status", flat=True))
 
 
@@ -60,6 +59,12 @@ def test_bad_files_are_refused_by_name_and_cause_while_the_others_go_in(
     assert work() == ["refused", "refused", "refused", "added"]
     page = client.get(URL).text
     assert all(text in page for text in ("&lt;b&gt;.exe", "not supported", "no text", "too large"))
+
+
+def test_file_that_a_stopped_worker_was_reading_is_taken_up_again(client, editor):
+    send(client, ("a.md", "Leave"))
+    Upload.objects.update(status="reading")
+    assert work() == ["added"]
 
 
 def test_request_over_the_limit_takes_nothing(client, editor, monkeypatch):
