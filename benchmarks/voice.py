@@ -95,7 +95,8 @@ def main(rounds: int) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # a throwaway data folder
     django.setup()
     time_splitters()
-    standin, speech = StandIn().start(), audio(tone(3), delay=TTS)
+    standin, speech = StandIn().start(), audio(tone(3))
+    standin.behaviour.tts_delay = TTS
     standin.unscripted["tts"] = lambda body: speech
     env = {"GEMINI_BASE_URL": standin.url, "GEMINI_API_KEY": standin.key}
     env |= {"PARLOIR_RATE_STAFF": "1000/m", "PARLOIR_RATE_PUBLIC": "1000/m"}

@@ -20,11 +20,11 @@ ONLY_MP4 = "MediaRecorder.isTypeSupported = (type) => type === 'audio/mp4';"
 def speaks(standin):
     """Make a sentence that the server has not cached, and that is spoken for so many seconds."""
     sounds = {}
-    standin.unscripted["tts"] = lambda body: sounds[text_in(body)]
 
     def sentence(seconds, delay=0):
         text = f"Code {uuid.uuid4().hex}."
         sounds[text] = audio(tone(seconds), delay=delay)
+        standin.script_tts(lambda body: sounds[text_in(body)])
         return f"{text} "
 
     return sentence

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.assistant.voice.clips import clip_in, text_in
 from tests.assistant.voice.microphone import RATE, place, recording
+from tests.browser.acts import assert_accessible
 from tests.servers import eventually
 from tests.standin import audio, fail, say, tone
 
@@ -101,6 +102,8 @@ def test_failures_are_retried_or_marked_and_the_transcript_downloads(
     translate(page, "Two")
     expect(translations.last).to_contain_text("could not process")
 
+    assert_accessible(page)
+
     def transcript():
         with page.expect_download() as download:
             page.get_by_role("button", name="Download").click()
@@ -118,7 +121,7 @@ def test_translations_are_read_in_order_and_the_microphone_does_not_hear_them(
 ):
     words = {"One": say("Premier", delay=0.3), "Two": say("Second")}
     sounds = {"Premier": audio(tone(0.2)), "Second": audio(tone(0.1))}
-    standin.unscripted["chat"] = lambda body: words.get(text_in(body), say("NO_SPEECH"))
+    standin.script(*[lambda body: words.get(text_in(body), say("NO_SPEECH"))] * 9)
     standin.unscripted["tts"] = lambda body: sounds[text_in(body)]
     page = open_page(asking_browser, PAGE)
     page.get_by_label("Read aloud").check()
