@@ -9,7 +9,7 @@ LONGEST = 600  # characters; well under the limit of /tts, and under a minute of
 # A bare full stop waits for a space ("3.5", "example.org"); the other endings do not wait.
 _ENDING = re.compile(r"""[\n。！？؟!?]|(?<=\d\])\.|[.…](?:["'”’»)*_`]|\[[\d, ]{1,20}\]){0,9}\s""")
 _ABBREVIATION = re.compile(
-    r"(?<![\w'’°/])(?:[A-Za-zÀ-ӿ]|Mrs?|Ms|Dra?|Prof|St|No|MM|Mmes?|Sra?|Srta|Uds?|[Aa]rt|[Tt][eé]l"
+    r"(?<![\w'’°/])(?:[A-Za-zÀ-ӿ]|Mrs?|Ms|Dra?|Prof|St|MM|Mmes?|Sra?|Srta|Uds?|[Aa]rt|[Tt][eé]l"
     r"|etc|vs|approx|aprox|cf|ex|env|av|ej|pp|pág|núm|ул|стр|ст|им|см|руб|тыс|млн|др|тел|напр)\Z"
 )
 _ITEM_NUMBER = re.compile(r"[\s>#*]*\d{1,3}")
@@ -21,7 +21,7 @@ _REWRITES = [
     for pattern, replacement in (
         (r"\]\((?:[^()]|\([^()]*\))*\)", "]"),  # a link keeps its text
         (r"<?https?://(?:www\.)?([\w.-]*\w)(?:[!-;=?-~]*[\w/])?>?", r"\1"),  # an address, its host
-        (r"\s?\[\^?\d+(?:\s?[,،，–-]\s?\d+)*\]", ""),  # citations
+        (r"\s?\[\^?\d{1,3}(?:\s?[,،，–-]\s?\d+)*\]", ""),  # citations
         (r"<br ?/?>|[\x00-\x1f\ud800-\udfff]", " "),
         (r"[\[\]`\\]|~~|(?<!\d )\*|\*(?! \d)|(?<![^\W_])_|_(?![^\W_])", ""),
         (r"\s+", " "),

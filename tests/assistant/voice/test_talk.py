@@ -82,11 +82,19 @@ def test_spoken_question_is_answered_aloud_in_order_while_the_model_writes(
     assert (played(page), len(standin.tts_requests)) == ([0.1, 0.2, 0.3], 3)
 
 
-def test_visitor_talks_by_touch_in_mp4_and_interrupts_by_pressing_again(
-    asking_browser, open_page, standin, speaks
+def test_visitor_on_a_strict_site_talks_by_touch_in_mp4_and_interrupts_by_pressing_again(
+    asking_browser, open_page, standin, speaks, server, widget_origin
 ):
     standin.script(say([HEARD, speaks(25), speaks(0.2), speaks(0.3)]))
-    page = open_page(asking_browser, "/", ONLY_MP4, has_touch=True)
+    page = open_page(asking_browser, "/healthz", ONLY_MP4, has_touch=True)
+    policy = f"default-src 'none'; script-src {server.url}; connect-src {server.url}"
+    host = {
+        "body": f'<!doctype html><script src="{server.url}/widget.js" defer></script>',
+        "headers": {"Content-Type": "text/html", "Content-Security-Policy": policy},
+    }
+    page.context.grant_permissions(["local-network-access"])  # a routed page counts as remote
+    page.route(f"{widget_origin}/", lambda route: route.fulfill(**host))
+    page.goto(widget_origin)
     page.locator(".launcher").click()
     talk(page).hover()
     box, finger = talk(page).bounding_box(), page.context.new_cdp_session(page)
@@ -97,7 +105,9 @@ def test_visitor_talks_by_touch_in_mp4_and_interrupts_by_pressing_again(
     finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     until(page, "played.length === 1")
-    assert clip_in(standin.requests[0])[4:8] == b"ftyp"
+    clip = clip_in(standin.requests[0])
+    assert clip[4:8] == b"ftyp"
+    assert len(clip) * RATE / len(decode(clip)) * 15 < 192_000, "15 s would pass the cap"
     eventually(lambda: len(standin.tts_requests) == 2)  # the next sentence, and only that one
     press(page)
     until(page, "played[0].ended")
