@@ -82,15 +82,16 @@ async def vanishing_clients(site, client, seconds):
 
 
 async def too_many_streams(site, client, seconds):
-    site.gemini(duration=seconds)
-    burst = asyncio.gather(*(load.ask(site, client) for _ in range(2 * MAX_STREAMS)))
-    await asyncio.sleep(seconds / 2)
+    site.gemini(duration=seconds + 10)
+    burst = [asyncio.create_task(load.ask(site, client)) for _ in range(2 * MAX_STREAMS)]
+    await asyncio.sleep(seconds)
     late = [await load.ask(site, client) for _ in range(20)]
     site.gemini()
-    refused = sum(result.outcome == "refused" for result in await burst)
-    assert refused >= MAX_STREAMS and all(result.outcome != "hung" for result in burst.result())
+    outcomes = [result.outcome for result in await asyncio.gather(*burst)]
+    assert {result.outcome for result in late} == {"refused"}
+    assert set(outcomes) == {"answered", "refused"} and outcomes.count("answered") <= MAX_STREAMS
     quick = 1000 * median(result.seconds for result in late)
-    return f"{refused} of {2 * MAX_STREAMS} refused; a refusal takes {quick:.0f} ms"
+    return f"{outcomes.count('refused')} of {len(burst)} more refused; one takes {quick:.0f} ms"
 
 
 async def sigterm(site, client, seconds):

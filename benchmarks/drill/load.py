@@ -24,7 +24,7 @@ def question(site, number=None):
     """Path, headers and body. No two are alike, and one in four is from staff, with tools."""
     number = next(_numbers) if number is None else number
     if number % 4 == 0:
-        body = {"message": "Compare the RTT of Camille and Camille Martin"}
+        body = {"message": "Compare the RTT of Camille Martin and Karim Benali"}
         return "/api/v1/ai/chat/stream", {"Authorization": f"Bearer {site.token}"}, body
     visitor = {"X-Forwarded-For": str(IPv4Address("10.0.0.0") + number)}
     return "/public/ai/chat/stream", visitor, {"message": f"What are your opening hours? {number}"}

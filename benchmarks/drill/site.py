@@ -49,7 +49,7 @@ class Site(ExitStack):
             self.gemini()
             self.start_redis()
             self.start()
-            self.token = self.run("issue_token", "e001")
+            self.token = self.run("issue_token", "e004")
         except BaseException:
             self.close()
             raise

@@ -7,6 +7,7 @@ import psutil
 import pytest
 from django.contrib.auth.models import User
 
+from knowledge.models import Fragment
 from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, STREAM, bearer
 from tests.servers import eventually
 
@@ -60,8 +61,9 @@ def test_admin_may_upload_more_up_to_its_own_limit(server, client):
     session = client.cookies["sessionid"].value
     with httpx.Client(base_url=server.url, cookies={"sessionid": session}) as browser:
         form = {"csrfmiddlewaretoken": browser.get(UPLOAD).cookies["csrftoken"]}
-        files = {"unused": ("large.bin", b"x" * (5 * MIB))}
-        assert browser.post(UPLOAD, data=form, files=files).status_code == 200
+        files = {"files": ("large.txt", b" " * (5 * MIB) + b"The last words.")}
+        assert browser.post(UPLOAD, data=form | {"audience": "staff"}, files=files).is_redirect
+    eventually(lambda: Fragment.objects.filter(content="The last words.").exists(), 40)
     head = f"POST {UPLOAD} HTTP/1.1\r\nCookie: sessionid={session}\r\nContent-Length: {101 * MIB}"
     assert b"the limit is 100 MiB" in exchange(server, head + "\r\n\r\n")
 
