@@ -40,6 +40,8 @@ def _keep_worker(stopping: threading.Event) -> None:
             stdin=subprocess.PIPE,  # it closes however we die, and the worker follows
             start_new_session=True,
         ) as child:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, child.pid, 5)  # answers come first
             while child.poll() is None and not stopping.wait(0.5):
                 pass
             if stopping.is_set():

@@ -61,7 +61,7 @@ def test_admin_may_upload_more_up_to_its_own_limit(server, client):
     session = client.cookies["sessionid"].value
     with httpx.Client(base_url=server.url, cookies={"sessionid": session}) as browser:
         form = {"csrfmiddlewaretoken": browser.get(UPLOAD).cookies["csrftoken"]}
-        files = {"files": ("large.txt", b" " * (5 * MIB) + b"The last words.")}
+        files = {"uploads": ("large.txt", b" " * (5 * MIB) + b"The last words.")}
         assert browser.post(UPLOAD, data=form | {"audience": "staff"}, files=files).is_redirect
     eventually(lambda: Fragment.objects.filter(content="The last words.").exists(), 40)
     head = f"POST {UPLOAD} HTTP/1.1\r\nCookie: sessionid={session}\r\nContent-Length: {101 * MIB}"

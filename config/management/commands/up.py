@@ -45,6 +45,7 @@ class Command(BaseCommand):
             announce = partial(print, f"Parloir is at {_url(listener)}", flush=True)
             with supervisor.supervised():
                 lifecycle.serve(listener, announce)
+        connection.pool.close()  # type: ignore[attr-defined]  # or it would try to reconnect
 
 
 def _bind(host: str, port: int) -> socket.socket:

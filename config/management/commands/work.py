@@ -7,8 +7,8 @@ import threading
 import time
 from typing import Any
 
-from django.core.management import call_command
 from django.core.management.base import BaseCommand
+from procrastinate.contrib.django import app
 
 
 class Command(BaseCommand):
@@ -16,9 +16,9 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
-        os.nice(5)  # answers come first
         threading.Thread(target=_stop_with_parent, daemon=True).start()
-        call_command("procrastinate", "worker", "--concurrency=3", "--delete-jobs=successful")
+        with app.replace_connector(app.connector.get_worker_connector()):  # type: ignore[attr-defined]
+            app.run_worker(concurrency=3, delete_jobs="successful")
 
 
 def _stop_with_parent() -> None:
