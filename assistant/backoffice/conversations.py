@@ -3,19 +3,23 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.contrib import admin
+from django.conf import settings
+from django.contrib import admin, messages
+from django.contrib.admin import actions
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from assistant.backoffice import privacy, searching
 from assistant.backoffice.records import Choice, Records, asked_by
 from assistant.models import Conversation, Digest, Turn
+from prompts import languages
 
 ANSWERS_SEARCHED = 2000
+DELETED_AT_ONCE = 500  # the confirmation posts a field for each, and Django refuses over 1,000
 
 
 def _having(**condition: Any) -> Q:
@@ -34,7 +38,8 @@ class Answers(Choice):
 @admin.register(Conversation)
 class ConversationAdmin(Records):
     change_form_template = "admin/assistant/conversation.html"
-    list_display = ["opening", "asker", "lang", "updated_at"]
+    actions = ["export", "delete_selected"]
+    list_display = ["opening", "asker", "language", "updated_at"]
     list_filter = [asked_by(Q(user=None)), Answers, "updated_at"]
     sortable_by = ["updated_at"]
     search_fields = ["title"]
@@ -56,6 +61,10 @@ class ConversationAdmin(Records):
     @admin.display(description=_("asked by"))
     def asker(self, conversation: Conversation) -> str:
         return str(conversation.user or _("Visitor"))
+
+    @admin.display(description=_("language"))
+    def language(self, conversation: Conversation) -> str:
+        return dict(settings.LANGUAGES).get(languages.locale(conversation.lang), "")
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -84,6 +93,13 @@ class ConversationAdmin(Records):
             titles = " | ".join(source["title"] for source in sources)
             yield [*cells, titles, " ".join(step["tool"] for step in steps)]
 
+    @admin.action(description=_("Delete"), permissions=["delete"])
+    def delete_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse | None:
+        if queryset.count() <= DELETED_AT_ONCE:
+            return actions.delete_selected(self, request, queryset)
+        messages.error(request, _("Select at most %(count)s.") % {"count": DELETED_AT_ONCE})
+        return None
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Counts, where Django would load and list every turn and tool call."""
         if not isinstance(objs, QuerySet):
@@ -92,7 +108,7 @@ class ConversationAdmin(Records):
             self.opts.verbose_name_plural: objs.count(),
             Turn._meta.verbose_name_plural: Turn.objects.filter(conversation__in=objs).count(),
         }
-        return [str(each) for each in objs[: self.list_per_page]], counts, set(), []
+        return [str(each) for each in objs], counts, set(), []
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         # The log outlives the conversation, so it gets the id in place of the first question.

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import takewhile
-from operator import eq
+from itertools import groupby, takewhile
+from operator import eq, itemgetter
 from typing import Any
 
-_WORDS = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+\s*|.", re.DOTALL)
+_WORDS = re.compile(r"[\u3400-\u9fff]| ?[^\W\u3400-\u9fff]+|.", re.DOTALL)
 COMPARED = 300  # words; difflib is quadratic, so a longer change is shown as one block
 CONTEXT = 2  # lines
 
@@ -23,7 +23,8 @@ def diff(old: str, new: str) -> list[Piece]:
         for kind, a, b, c, d in group:
             removed, added = "".join(before[a:b]), "".join(after[c:d])
             pieces += [("span", added)] if kind == "equal" else _by_word(removed, added)
-    return [piece for piece in pieces if piece[1]]
+    runs = groupby((piece for piece in pieces if piece[1]), itemgetter(0))
+    return [(tag, "".join(text for _tag, text in run)) for tag, run in runs]
 
 
 def _lines(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
@@ -61,7 +62,7 @@ class Gaps(ChangeList):
 class GapAdmin(Records):
     change_form_template = "admin/assistant/gap.html"
     actions = ["dismiss", "reopen", "export"]
-    list_display = ["wording", "asker", "asked", "disliked", "last_at"]
+    list_display = ["wording", "asker", "asked", "disliked", "last_day"]
     list_filter = [State, asked_by(Q(staff=False))]
     search_fields = ["pk"]
     fields: Any = []
@@ -109,6 +110,10 @@ class GapAdmin(Records):
     @admin.display(description=_("asked by"))
     def asker(self, gap: Gap) -> str:
         return str(_("Staff") if gap.staff else _("Visitors"))
+
+    @admin.display(description=_("last asked"), ordering="last_at")
+    def last_day(self, gap: Gap) -> str:
+        return date_format(timezone.localtime(gap.last_at), "SHORT_DATE_FORMAT")
 
     @admin.display(description=_("answer"))
     def answer(self, gap: Gap) -> str:

@@ -19,7 +19,7 @@ from prompts import guardrails
 from prompts.assembly import Layers, assemble, live_layers
 from prompts.models import Prompt
 
-VERSIONS_A_PAGE = 10
+VERSIONS_A_PAGE = 5
 HINTS = {
     "scope": _("What the assistant is for. It politely declines everything else."),
     "instructions": _("How it should answer: its tone, its name, your house rules."),

@@ -26,7 +26,7 @@ class Choice(admin.SimpleListFilter):
 
 def asked_by(visitors: Q) -> type[Choice]:
     class AskedBy(Choice):
-        title, parameter_name = _("asked by"), "by"
+        title, parameter_name = _("audience"), "by"
         options = {"staff": (_("Staff"), ~visitors), "visitors": (_("Visitors"), visitors)}
 
     return AskedBy
@@ -48,7 +48,8 @@ class Records(admin.ModelAdmin):
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         # Django accepts any field in the address, which would let someone guess at hidden text.
         offered = [getattr(each, "parameter_name", each) for each in self.list_filter]
-        return lookup.partition("__")[0] in offered
+        field, _separator, test = lookup.partition("__")
+        return field in offered and test in {"", "exact", "gte", "lt"}
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str

@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import path
 
-# What the assistant's keepers use daily comes first. Tool apps follow, then accounts.
-FIRST, LAST = ["assistant", "knowledge", "prompts"], ["auth", "knox", "axes"]
-UNLISTED = {"procrastinate"}
+# What is used daily comes first. Tool apps follow, then accounts.
+RANKS = {"assistant": -2, "knowledge": -1, "auth": 1}
+LISTED_UNDER = {"prompts": "assistant", "knox": "auth", "axes": "auth"}
 
 
 class Site(admin.AdminSite):
@@ -19,8 +19,12 @@ class Site(admin.AdminSite):
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = {app["app_label"]: app for app in super().get_app_list(request, app_label)}
-        others = [label for label in apps if label not in {*FIRST, *LAST, *UNLISTED}]
-        return [apps[label] for label in [*FIRST, *others, *LAST] if label in apps]
+        if app_label is None:
+            apps.pop("procrastinate", None)  # the job queue is for operators, who know its address
+        for label, host in LISTED_UNDER.items():
+            if label in apps and host in apps:
+                apps[host]["models"] += apps.pop(label)["models"]
+        return sorted(apps.values(), key=lambda app: RANKS.get(app["app_label"], 0))
 
     # The site is built before the models are loaded, hence the imports in these two methods.
 

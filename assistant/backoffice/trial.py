@@ -31,7 +31,7 @@ from prompts.models import Prompt
 class TextField(forms.CharField):
     """A layer's text, with the same line ends whichever browser sent it."""
 
-    widget = forms.Textarea({"dir": "auto", "rows": 12})
+    widget = forms.Textarea({"dir": "auto", "rows": 9})
 
     def __init__(self, **options: Any) -> None:
         limit = Prompt._meta.get_field("text").max_length
