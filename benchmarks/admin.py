@@ -62,7 +62,7 @@ def grow(first, last):
 
 
 def pages(client):
-    """Each page's name and address: for a list, also each search, filter and order that it offers."""
+    """Each page's name and address. A list counts once for each search, filter and order."""
     for url in ["", "?days=90", "prompts/prompt/version/3/", "knowledge/document/try/?query=rule"]:
         yield url or "dashboard", url
     yield "write the answer", f"knowledge/document/add/?gap={Gap.objects.filter(staff=False)[0].pk}"

@@ -44,7 +44,6 @@ class ConversationAdmin(Records):
     sortable_by = ["updated_at"]
     search_fields = ["title"]
     search_help_text = _("Finds a question, a recent answer or a user name.")
-    fields: Any = []
     columns = (
         *("conversation", "user", "language", "time", "question", "reply", "status", "author"),
         *("rating", "comment", "prompt_version", "first_word_ms", "sources", "tools"),

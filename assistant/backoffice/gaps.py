@@ -65,7 +65,7 @@ class GapAdmin(Records):
     list_display = ["wording", "asker", "asked", "disliked", "last_day"]
     list_filter = [State, asked_by(Q(staff=False))]
     search_fields = ["pk"]
-    fields: Any = []
+    search_help_text = _("Questions that got no sourced answer, or a thumbs down.")
     columns = ("question", "staff", "asked", "thumbs_down", "last_asked", "state")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Gap]:

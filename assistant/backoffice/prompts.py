@@ -35,7 +35,7 @@ class PromptAdmin(admin.ModelAdmin):
     form = PromptForm
     fields = ["text"]
     list_display = ["layer", "excerpt", "version"]
-    sortable_by: Any = []
+    sortable_by = ()
     actions = None
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -34,6 +34,7 @@ def asked_by(visitors: Q) -> type[Choice]:
 
 class Records(admin.ModelAdmin):
     actions: Any = ["export"]
+    change_list_template = "admin/assistant/records.html"
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False

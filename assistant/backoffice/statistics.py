@@ -30,7 +30,8 @@ class Percentiles(Aggregate):
 def measure(dates: list[date]) -> Period:
     days: dict[date, Counter[str]] = {day: Counter() for day in dates}
     start = timezone.make_aware(datetime.combine(dates[0], time()))
-    for row in [*_counts(start), *_spent(dates[0]).values("day").annotate(**_token_sums())]:
+    spent: Any = _spent(dates[0]).values("day").annotate(**_token_sums())
+    for row in [*_counts(start), *spent]:
         if (day := row.pop("day")) in days:
             days[day].update({name.removeprefix("_"): n or 0 for name, n in row.items()})
     total = sum(days.values(), Counter())

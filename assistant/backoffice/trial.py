@@ -53,7 +53,7 @@ class TrialForm(forms.Form):
 
 
 def own_language() -> str:
-    return languages.normalise(get_language()) or languages.DEFAULT
+    return languages.normalise(get_language() or "") or languages.DEFAULT
 
 
 @require_POST

@@ -53,8 +53,11 @@ def test_edit_the_scope_try_it_save_and_restore(admin, standin):
 
 def test_an_unanswered_question_becomes_a_cited_answer(admin, server):
     question = {"message": "Where can I park my bicycle?"}
-    assert not admin.request.post(f"{server.url}/public/ai/chat", data=question).json()["sources"]
 
+    def answer():
+        return admin.request.post(f"{server.url}/public/ai/chat", data=question).json()
+
+    assert not answer()["sources"]
     admin.reload()
     assert_accessible(admin)
     link(admin, "Knowledge gaps").click()
@@ -63,9 +66,6 @@ def test_an_unanswered_question_becomes_a_cited_answer(admin, server):
     admin.locator("textarea").fill("Park your bicycle in the courtyard.")
     button(admin, "Save").click()
     expect(admin.get_by_text("0 knowledge gaps")).to_be_visible()
-
-    def answer():
-        return admin.request.post(f"{server.url}/public/ai/chat", data=question).json()
 
     assert "courtyard. [1]" in answer()["reply"]
     link(admin, "Assistant").click()

@@ -9,7 +9,7 @@ SMALL_TALK = """
     مَرْحَبًا|السلام عليكم|شكراً جزيلاً|أهلاً وسهلاً|你好！|好的，谢谢你|您好吗？
 """
 QUESTIONS = """
-    Hello, where can I park?|Hire|Merci de m'indiquer le tarif|No refund?|Сайн байна уу, цалин хэзээ?
+    Hello, where can I park?|Hire|Merci, et le tarif ?|No refund?|Сайн байна уу, цалин хэзээ?
     مرحبا، أين الموقف؟|你好，怎么退货？|Привет, где парковка?|Hola, ¿hay aparcamiento?|Notest
 """
 
