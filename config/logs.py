@@ -8,8 +8,8 @@ from django.conf import settings
 
 request_id = ContextVar("request_id", default="-")
 
-# Whoever holds a visitor's conversation id can read the conversation.
-UUID = re.compile(r"([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+# A visitor's conversation id and a password-reset link are credentials: only their start is kept.
+CREDENTIAL = re.compile(r"(-[0-9a-f]{4}){3}-[0-9a-f]{12}|-[0-9a-f]{32}", re.IGNORECASE)
 # PostgreSQL's errors quote the row or the statement at fault, up to the next part of a traceback.
 QUOTED = re.compile(
     r"\n(DETAIL|CONTEXT|LINE \d+):.*?(?=\n\n(The above exception|During handling)|\Z)", re.DOTALL
@@ -18,7 +18,7 @@ QUOTED = re.compile(
 
 class Line(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        message = UUID.sub(r"\1…", QUOTED.sub("", super().format(record)))
+        message = CREDENTIAL.sub("…", QUOTED.sub("", super().format(record)))
         if len(settings.GEMINI_API_KEY) >= 8:  # a shorter one is no key, and would match words
             message = message.replace(settings.GEMINI_API_KEY, "[key]")
         origin = f"{record.levelname} [{request_id.get()}] {record.name}"

@@ -30,6 +30,7 @@ DO $$ DECLARE statement text; BEGIN
     WHERE refclassid = 'pg_namespace'::regclass AND refobjid = current_schema()::regnamespace
       AND deptype = 'n' AND object.type <> 'extension' AND NOT EXISTS (
         SELECT FROM pg_depend WHERE (classid, objid, deptype) = (own.classid, own.objid, 'e'))
+    ORDER BY object.type <> 'table'  -- a table takes its own sequences with it
   ) LOOP EXECUTE statement; END LOOP;
 END $$;
 """
