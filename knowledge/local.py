@@ -1,11 +1,13 @@
 """An embedder that runs in this process, from the `local` extra."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+import numpy as np
 from django.conf import settings
 from numpy.typing import ArrayLike
 
@@ -26,8 +28,19 @@ class LocalEmbedder:
 
     async def passages(self, titles: Sequence[str], contents: Sequence[str]) -> ArrayLike:
         texts = ["\n".join(parts).strip() for parts in zip(titles, contents, strict=True)]
-        work = _thread.submit(lambda: _load(self.model).encode_document(texts, batch_size=16))
-        return await asyncio.wrap_future(work)
+        return await asyncio.wrap_future(_thread.submit(_encode_whole, self.model, texts))
+
+
+def _encode_whole(name: str, texts: list[str]) -> ArrayLike:
+    """A model reads only so many tokens, as few as 128. A longer text is the sum of its parts."""
+    model = _load(name)
+    parts, starts = [], []
+    for text, tokens in zip(texts, model.tokenizer(texts, verbose=False).input_ids, strict=True):
+        count = math.ceil(len(tokens) / model.max_seq_length)
+        starts.append(len(parts))
+        parts += [text[len(text) * n // count : len(text) * (n + 1) // count] for n in range(count)]
+    vectors = model.encode_document(parts, batch_size=16, normalize_embeddings=True)
+    return np.add.reduceat(vectors, starts)
 
 
 @cache

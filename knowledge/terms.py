@@ -11,8 +11,17 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-_SPACE, _ACCENT, _LETTER, _IDEOGRAPH = range(4)
+_SPACE, _NOTHING = 0, 0xFFFF
+_IDEOGRAPHS = range(0x3040, 0xA000)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
+# Names then match across alphabets, and so does Mongolian or Russian typed in Latin letters.
+_RESPELLED = {
+    **dict(zip("абвгдежзиіклмноөпрстуүфхыэ", "abvgdejziiklmnouprstuufhie", strict=True)),
+    **{"ц": "ts", "ч": "kh", "ш": "sh", "щ": "sh", "ю": "iu", "я": "ia", "ъ": "", "ь": ""},
+    **{"c": "k", "q": "k", "w": "v", "y": "i", "œ": "oe", "æ": "ae"},  # So "ch" is spelled "kh".
+    **{"ة": "ه", "ى": "ي", "\N{ARABIC TATWEEL}": "", "\N{SOFT HYPHEN}": ""},
+}
 
 
 def terms_of(text: str) -> set[int]:
@@ -21,42 +30,48 @@ def terms_of(text: str) -> set[int]:
 
 def occurrences(texts: Sequence[str]) -> NDArray[np.uint64]:
     """Every term of every text: its hash in the high 32 bits, the text's index in the low ones."""
-    folded = [_fold(text) for text in texts]
-    codes = np.frombuffer(b"".join(folded) + _fold("  "), np.uint16)
-    owners = np.repeat(np.arange(len(texts) + 1, dtype=np.uint32), [*map(_units, folded), 3])
-    kinds = _kinds()[codes]
-    kept = kinds != _ACCENT
-    codes, owners, kinds = codes[kept], owners[kept], kinds[kept]
+    codes, owners = _spell([*texts, "  "])
+    ideographs = (codes >= _IDEOGRAPHS.start) & (codes < _IDEOGRAPHS.stop)
+    letters = np.where(ideographs, _SPACE, codes)
+    inside = letters != _SPACE
 
-    letters = np.where(kinds == _LETTER, codes, 0)
-    windows = np.ndarray(len(letters) - 3, np.uint64, letters, strides=(2,))
-    starts = np.flatnonzero((letters[1:-2] > 0) & (letters[2:-1] > 0))
-    # A digit or letter on its own ("floor 3") fills no window.
-    lone = np.flatnonzero((letters[1:-1] > 0) & (letters[:-2] == 0) & (letters[2:] == 0)) + 1
-    singles = np.concatenate([lone, np.flatnonzero(kinds == _IDEOGRAPH)])
-    pairs = np.flatnonzero((kinds[:-1] == _IDEOGRAPH) & (kinds[1:] == _IDEOGRAPH))
-    doubles = codes[pairs].astype(np.uint64) << 16 | codes[pairs + 1]
-
-    terms = np.concatenate([windows[starts], codes[singles], doubles])
-    places = np.concatenate([starts + 1, singles, pairs])
-    return (terms * _SCRAMBLE) >> 32 << 32 | owners[places]
+    fours = np.flatnonzero(inside[1:-2] & inside[2:-1])
+    lone = np.flatnonzero(inside[1:-1] & ~inside[:-2] & ~inside[2:]) + 1  # As in "floor 3".
+    ones = np.concatenate([lone, np.flatnonzero(ideographs)])
+    twos = np.flatnonzero(ideographs[:-1] & ideographs[1:])
+    terms = np.concatenate(
+        [_runs(letters, np.uint64)[fours], codes[ones], _runs(codes, np.uint32)[twos]]
+    )
+    return (terms * _SCRAMBLE) >> 32 << 32 | owners[np.concatenate([fours + 1, ones, twos])]
 
 
-def _fold(text: str) -> bytes:
-    return f" {unicodedata.normalize('NFKD', text).casefold()}".encode("utf-16-le", "replace")
+def _runs(codes: NDArray[np.uint16], number: type[np.unsignedinteger]) -> NDArray:
+    """The run of codes that starts at each place, read as one number."""
+    count = max(len(codes) - np.dtype(number).itemsize // 2 + 1, 0)
+    return np.ndarray(count, number, codes, strides=(2,))
 
 
-def _units(folded: bytes) -> int:
-    return len(folded) // 2
+def _spell(texts: Sequence[str]) -> tuple[NDArray[np.uint16], NDArray[np.uint32]]:
+    """The folded characters, with a space before each text, and the text that each comes from."""
+    folded = (f" {unicodedata.normalize('NFKD', text).casefold()}" for text in texts)
+    encoded = [text.encode("utf-16-le", "replace") for text in folded]
+    codes = _spellings().take(np.frombuffer(b"".join(encoded), np.uint16), axis=0).ravel()
+    owners = np.arange(len(texts), dtype=np.uint32).repeat([len(each) for each in encoded])
+    kept = np.flatnonzero(codes != _NOTHING)
+    return codes[kept], owners[kept]
 
 
 @cache
-def _kinds() -> NDArray[np.uint8]:
-    def kind(character: str) -> int:
-        if unicodedata.combining(character) or character in "\u0640\u00ad":  # Tatweel, soft hyphen.
-            return _ACCENT
-        if unicodedata.category(character)[0] not in "LMN":
-            return _SPACE
-        return _IDEOGRAPH if "\u3040" <= character <= "\u9fff" else _LETTER
+def _spellings() -> NDArray[np.uint16]:
+    """Two codes for each character, so that one may become two, or none."""
+    table = np.full((0x10000, 2), _NOTHING, np.uint16)
+    table[:, 0] = [_plain(chr(code)) for code in range(0x10000)]
+    for character, spelling in _RESPELLED.items():
+        table[ord(character)] = [*map(ord, spelling), _NOTHING, _NOTHING][:2]
+    return table
 
-    return np.array([kind(chr(code)) for code in range(0x10000)], np.uint8)
+
+def _plain(character: str) -> int:
+    if unicodedata.combining(character):
+        return _NOTHING
+    return ord(character) if unicodedata.category(character)[0] in "LMN" else _SPACE

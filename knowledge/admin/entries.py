@@ -26,7 +26,6 @@ def may_touch(request: HttpRequest, entry: Entry | None) -> bool:
 class EntryAdmin(admin.ModelAdmin):
     change_list_template = "admin/knowledge/list.html"
     list_per_page = 50
-    show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     radio_fields = {"audience": admin.HORIZONTAL}
     formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
