@@ -41,7 +41,8 @@ def fetch(
 
 @cache
 def _sql(staff: bool, vectors: int) -> str:
-    visible = "searchable" if staff else "searchable AND audience = 'public'"
+    # These are the conditions of the two vector indexes.
+    visible = "searchable AND id > 0" if staff else "searchable AND audience = 'public'"
     distances = [f"embedding <=> %(vector{n})s" for n in range(vectors)]
     cosines = "".join(
         f", CASE WHEN embedding_model = %(model)s THEN 1 - ({distance}) END"
@@ -53,11 +54,11 @@ def _sql(staff: bool, vectors: int) -> str:
         for distance in distances
     )
     return f"""{_SETTINGS if vectors else ""}
-        SELECT number, fragment.id, {_inherited("title")}, left(content, {LONGEST_PASSAGE}),
+        SELECT number, id, {_inherited("title")}, left(content, {LONGEST_PASSAGE}),
             {_inherited("url")}, page {cosines}
         FROM (SELECT number FROM knowledge_version LIMIT 1) AS version
-        LEFT JOIN ai_knowledge AS fragment
-        ON {visible} AND fragment.id = ANY(%(ids)s::bigint[] {nearest})"""
+        LEFT JOIN ai_knowledge
+        ON {visible} AND id = ANY(%(ids)s::bigint[] {nearest})"""
 
 
 def _inherited(column: str) -> str:

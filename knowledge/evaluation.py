@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from knowledge.batches import BATCH, embed_batch
 from knowledge.embedding import embedder, model_name, unit_vectors
+from knowledge.importing.limits import Refused
+from knowledge.importing.text import clean, decode
 from knowledge.index import Index
 from knowledge.models import Audience, Fragment
 from knowledge.search import Vectors, query_texts, search_in
@@ -75,9 +77,9 @@ def evaluate(folder: Path) -> Score:
 
 def _read(path: Path, kind: type[L]) -> list[L]:
     try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except (OSError, UnicodeError) as error:
-        raise BadSet(f"{path} cannot be read as UTF-8 text: {error}") from error
+        lines = decode(path.read_bytes()).split("\n")
+    except (OSError, Refused) as error:
+        raise BadSet(f"{path} cannot be read: {error}") from error
     parsed = []
     for number, line in enumerate(lines, 1):
         try:
@@ -95,8 +97,7 @@ def _load(entries: Sequence[Entry]) -> dict[int, str]:
         # A temporary table hides the real one of the same name.
         cursor.execute("CREATE TEMPORARY TABLE ai_knowledge (LIKE ai_knowledge INCLUDING ALL)")
     fragments = Fragment.objects.bulk_create(
-        Fragment(title=each.title.replace("\0", ""), content=each.content.replace("\0", ""))
-        for each in entries
+        Fragment(title=clean(each.title), content=clean(each.content)) for each in entries
     )
     if source := embedder():
         for start in range(0, len(fragments), BATCH):

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 
 from knowledge.embedding import model_name
 from knowledge.index import Index
@@ -68,7 +68,7 @@ def _update() -> None:
 def _update_in_background() -> None:
     try:
         _update()
-    except DatabaseError as error:
+    except Error as error:
         logger.warning("The search index could not be updated: %s", error)
     finally:
         _in_background.release()
@@ -78,9 +78,9 @@ def _update_in_background() -> None:
 def _watch() -> None:
     while True:
         try:
-            if not Version.objects.filter(number=current().number or 0).exists():
+            if current().number != Version.objects.get().number:
                 catch_up()
-        except DatabaseError:
+        except Error:
             time.sleep(5)  # Requests report an outage, and try the update themselves.
         finally:
             connection.close()

@@ -18,6 +18,9 @@ _thread = ThreadPoolExecutor(1, "embedding")
 
 
 class LocalEmbedder:
+    def __init__(self) -> None:
+        _thread.submit(_load, self.model)  # It takes longer than a question will wait.
+
     @property
     def model(self) -> str:
         return settings.PARLOIR_LOCAL_MODEL
@@ -50,6 +53,7 @@ def _load(name: str) -> Any:
     except ImportError as error:
         raise EmbeddingError("PARLOIR_EMBEDDER=local needs the parloir[local] extra.") from error
     try:
-        return SentenceTransformer(name).float()  # Half precision is slow on most processors.
-    except (OSError, ValueError) as error:
+        # Half precision is slow on most processors.
+        return SentenceTransformer(name, model_kwargs={"dtype": "float32"})
+    except (ImportError, OSError, RuntimeError, ValueError) as error:
         raise EmbeddingError(f"PARLOIR_LOCAL_MODEL could not be loaded: {error}") from error

@@ -113,8 +113,9 @@ class Fragment(Entry):
         verbose_name_plural = _("fragments")
         indexes = [
             # Visitors have a graph of their own, so no number of staff fragments costs them recall.
+            # Their query leaves out `id > 0`, which bars the planner from using the other one.
             _vector_index("knowledge_vectors_public", Q(searchable=True, audience=Audience.PUBLIC)),
-            _vector_index("knowledge_vectors_all", Q(searchable=True)),
+            _vector_index("knowledge_vectors_all", Q(searchable=True, id__gt=0)),
             models.Index(name="knowledge_indexed_for", fields=["indexed_for"]),
         ]
 

@@ -17,8 +17,9 @@ Scores = NDArray[np.float64]
 
 TOP, KEPT = 8, 4
 KEYWORD_WEIGHT = 2
-KEYWORDS_ALONE = 3.1  # Puts a fragment with no vector on the same scale as the others.
-FLOOR = 0.17
+KEYWORDS_ALONE = 3.2  # Puts a fragment with no vector on the same scale as the others.
+FLOOR = 0.178
+LONG_QUESTION = 60  # Terms: about fifteen words.
 SHARED_TERMS = 0.4  # A passage with this share of the question's terms is close, however common.
 FAR_BELOW = 0.4  # Of the best score.
 CONFIDENT = 1.2  # A score that needs no help from context.
@@ -63,9 +64,16 @@ def choose(found: Sequence[Candidate], scores: Scores, question: Match) -> list[
     if not top or not question.terms:
         return []
     best, crowd = scores[top[0]], scores[top[-1]] if len(top) == TOP else 0
-    # A question in the corpus's own language collects keyword points anywhere, so it needs more.
-    if best - crowd / 2 < FLOOR * (1 + question.known**2):
+    if best - crowd / 2 < _floor(question):
         shared = question.terms & terms_of(f"{found[top[0]].title} {found[top[0]].content}")
         if len(shared) < SHARED_TERMS * len(question.terms):
             return []
     return [place for place in top[:KEPT] if scores[place] >= FAR_BELOW * best]
+
+
+def _floor(question: Match) -> float:
+    """A question in the corpus's own language collects keyword points anywhere, so it needs more.
+
+    No passage holds much of a long question, so that needs less.
+    """
+    return FLOOR * (1 + question.known**2) * min(LONG_QUESTION / len(question.terms), 1) ** 0.5

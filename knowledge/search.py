@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from knowledge import candidates, freshness, ranking
 from knowledge.embedding import EmbeddingError, embedder, literal, unit_vectors
+from knowledge.importing.text import clean, web_address
 from knowledge.index import Index
 
 logger = logging.getLogger(__name__)
@@ -44,11 +45,12 @@ class Results:
 async def embed_query(query: str, context: str = "") -> Vectors | None:
     """None when there is no embedder, or it fails or is slow: keywords then answer alone."""
     global _next_warning
-    if (source := embedder()) is None or not query.strip():
+    texts = query_texts(query, context)
+    if (source := embedder()) is None or not texts[0]:
         return None
     try:
         async with asyncio.timeout(DEADLINE):
-            return unit_vectors(await source.queries(query_texts(query, context)))
+            return unit_vectors(await source.queries(texts))
     except (EmbeddingError, TimeoutError) as error:
         if time.monotonic() > _next_warning:
             _next_warning = time.monotonic() + 60
@@ -97,8 +99,9 @@ def search_in(
 
 
 def query_texts(query: str, context: str) -> list[str]:
-    context = context.strip()[-_LONGEST_CONTEXT:]
-    return [query.strip()[:_LONGEST_QUERY], *filter(None, [context])]
+    """The question, then its context when it has one."""
+    context = clean(context).strip()[-_LONGEST_CONTEXT:]
+    return [clean(query).strip()[:_LONGEST_QUERY], *filter(None, [context])]
 
 
 def _passage(found: candidates.Candidate, score: float) -> Passage:
@@ -106,5 +109,5 @@ def _passage(found: candidates.Candidate, score: float) -> Passage:
     if found.page:
         title = _("%(title)s, page %(page)s") % {"title": title, "page": found.page}
     # SQL can write any address, and this one becomes a link.
-    url = found.url if found.url.lower().startswith(("https://", "http://")) else None
+    url = web_address(found.url) or None
     return Passage(found.id, title, found.content, url, round(float(score), 4))

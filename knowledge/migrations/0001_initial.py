@@ -180,7 +180,7 @@ class Migration(migrations.Migration):
                         opclasses=["halfvec_cosine_ops"],
                     ),
                     pgvector.django.indexes.HnswIndex(
-                        condition=models.Q(("searchable", True)),
+                        condition=models.Q(("id__gt", 0), ("searchable", True)),
                         fields=["embedding"],
                         name="knowledge_vectors_all",
                         opclasses=["halfvec_cosine_ops"],

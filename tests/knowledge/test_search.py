@@ -39,6 +39,12 @@ def test_a_lone_fragment_is_found_by_a_long_question(either):
     assert titles("xylophone") == []
 
 
+def test_a_question_inside_a_long_message_is_answered(handbook):
+    message = """Hello there, sorry to bother you, I only joined last week and nobody around here
+    seems able to help me with anything. Could you please tell me about the training budget?"""
+    assert "Training" in titles(message)
+
+
 def test_a_follow_up_is_searched_with_its_context(handbook):
     assert titles("and for part-timers?")[0] == "Part-timers' parking"
     assert titles("and for part-timers?", context="How much annual leave?")[0] == "Reduced leave"

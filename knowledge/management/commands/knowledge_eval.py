@@ -29,9 +29,9 @@ class Command(BaseCommand):
         scores = []
         if not options["json"]:
             self.stdout.write(f"{'set':24}{'hit@1':>10}{'hit@4':>10}{'rejected':>10}")
-        # A wildcard over a folder of sets also matches its README.
-        folders = [path for path in options["folders"] if not path.is_file()] or options["folders"]
-        for folder in folders:
+        # A wildcard over a folder of sets also matches its README and licences.
+        folders = [p for p in options["folders"] if not p.exists() or any(p.glob("*.jsonl"))]
+        for folder in folders or options["folders"]:
             try:
                 scores.append(score := evaluate(folder))
             except (BadSet, EmbeddingError) as error:
