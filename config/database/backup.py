@@ -5,7 +5,6 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 import psycopg
 from django.core.management import CommandError
@@ -22,7 +21,8 @@ BOOKKEEPING = (
     "|config_secretkey|knowledge_version)$"
 )
 # Everything in the schema but extensions, which only a superuser could bring back.
-EMPTY_THE_SCHEMA = b"""
+EMPTY_THE_SCHEMA = """
+SET client_min_messages = warning;
 DO $$ DECLARE statement text; BEGIN
   FOREACH statement IN ARRAY ARRAY(
     SELECT format('DROP %s IF EXISTS %s CASCADE', object.type, object.identity)
@@ -52,28 +52,27 @@ def restore(path: Path, *, overwrite: bool) -> None:
     """Replace everything in one transaction: if it fails, nothing has changed."""
     if b" config_secretkey " not in _run("pg_restore", "--list", str(path.absolute())):
         raise CommandError(f"{path} is not a backup of Parloir.")
-    with schema.exclusively() as database, tempfile.TemporaryFile() as script:
+    with schema.exclusively() as database, tempfile.TemporaryDirectory() as folder:
         if not overwrite and any(_holds_data(database)):
             raise CommandError("This database already holds data. Add --overwrite to replace it.")
         if _has_other_users(database):
             raise CommandError("Parloir is running on this database. Stop it, then restore.")
         schema.require_pgvector(database)
+        script = Path(folder, "restore.sql")
         _write_script(path, script)
         options = ["--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1"]
-        _run("psql", *_target(), *options, "--file=-", stdin=script)
+        _run("psql", *_target(), *options, f"--command={EMPTY_THE_SCHEMA}", f"--file={script}")
     schema.prepare(always=True)
 
 
-def _write_script(path: Path, script: IO[bytes]) -> None:
-    options = ["--no-owner", "--no-acl", "--no-comments", "--file=-"]
-    script.write(EMPTY_THE_SCHEMA)
-    script.flush()
-    _run("pg_restore", *options, str(path.absolute()), stdout=script)
-    # Servers before PostgreSQL 17 do not know this setting: comment it out.
-    script.seek(0)
-    if (start := script.read(4096).find(b"SET transaction_timeout")) >= 0:
-        os.pwrite(script.fileno(), b"--", start)
-    os.lseek(script.fileno(), 0, os.SEEK_SET)
+def _write_script(path: Path, script: Path) -> None:
+    options = ["--no-owner", "--no-acl", "--no-comments", f"--file={script}"]
+    _run("pg_restore", *options, str(path.absolute()))
+    with script.open("r+b") as file:
+        # Servers before PostgreSQL 17 do not know this setting: comment it out.
+        head = file.read(4096).replace(b"SET transaction_timeout", b"--  transaction_timeout")
+        file.seek(0)
+        file.write(head)
 
 
 def _tables(database: psycopg.Connection) -> list[str]:
@@ -105,14 +104,13 @@ def _target() -> list[str]:
     return ["--no-password", f"--dbname={make_conninfo(**plain)}"]
 
 
-def _run(name: str, *args: str, stdin: IO | None = None, stdout: IO | None = None) -> bytes:
+def _run(name: str, *args: str) -> bytes:
     password = connection.get_connection_params().get("password")
     result = subprocess.run(
         [postgres.program(name), *args],
         env=os.environ | ({"PGPASSWORD": password} if password else {}),
-        stdin=stdin or subprocess.DEVNULL,
-        stdout=stdout or subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
     )
     if result.returncode:
         raise CommandError(f"Nothing was changed.\n{result.stderr.decode(errors='replace')}")

@@ -6,11 +6,13 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import translation
 
+from assistant import markdown
 from knowledge import freshness
 
 
 def warm() -> None:
     freshness.watch()
+    markdown.render("Hello")
     for code, _ in settings.LANGUAGES:
         with translation.override(code):  # reads the catalogue, and builds its routes
             reverse("login")
