@@ -15,7 +15,7 @@ run: .venv/installed
 
 test: lint
 	@"$(BIN)/python" .ci/programs.py
-	"$(BIN)/pytest" -q -n 2 --dist loadfile $(ARGS)
+	"$(BIN)/pytest" -q -n 2 $(ARGS)
 
 lint: .venv/installed-dev
 	"$(BIN)/ruff" check

@@ -41,6 +41,6 @@ def nginx(port, replicas, folder):
     site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     paths = " ".join(f"{kind}_temp_path {folder};" for kind in kinds)
-    process = f"daemon off; master_process off; pid {folder}/pid; events {{}}"
+    process = f"user root; daemon off; master_process off; pid {folder}/pid; events {{}}"
     (folder / "nginx.conf").write_text(f"{process} http {{ access_log off; {paths} {site} }}")
     return _running(port, "nginx", "-e", "stderr", "-p", folder, "-c", folder / "nginx.conf")

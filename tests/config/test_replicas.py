@@ -21,6 +21,8 @@ from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, STREAM, bearer
 from tests.servers import eventually, free_port, serve
 from tests.standin import call, say
 
+pytestmark = pytest.mark.xdist_group("replicas")
+
 
 @pytest.fixture(scope="module")
 def cluster(server_env, tmp_path_factory):

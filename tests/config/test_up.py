@@ -20,6 +20,8 @@ from tests.programs import listening
 from tests.servers import eventually, serve
 from tests.standin import call, say
 
+pytestmark = pytest.mark.xdist_group("up")
+
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, running_standin, parloir):
