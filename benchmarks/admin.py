@@ -24,14 +24,14 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 from knox.models import AuthToken  # noqa: E402
 
 from assistant.contrib.hr import sample  # noqa: E402
-from assistant.models import Conversation, Gap, Handoff  # noqa: E402
+from assistant.models import Conversation, Gap, Handoff, Turn  # noqa: E402
 from config import postgres  # noqa: E402
 from config.database import schema  # noqa: E402
 from knowledge.models import Document, Fragment  # noqa: E402
 from prompts.models import Prompt  # noqa: E402
 
 SMALL, LARGE, BUDGET_MS, RUNS = 2000, 200_000, 300, 5
-SEARCHES = ["opening hours", "退货", "nowhere", "staff7"]
+SEARCHES = ["opening hours", "退货", "nowhere", "staff1"]
 
 
 def furnish():
@@ -55,7 +55,7 @@ def grow(first, last):
     with transaction.atomic(), connection.cursor() as cursor:
         script = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
         cursor.execute(script, {"first": first, "last": last})
-    unseen = Conversation.objects.filter(handoff=None)[: (last - first) // 25]
+    unseen = Conversation.objects.filter(handoff=None).reverse()[: (last - first) // 25]
     Handoff.objects.bulk_create(Handoff(conversation=each, reason="asked") for each in unseen)
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
@@ -100,6 +100,23 @@ def load(client, url):
     return 1000 * (time.perf_counter() - started)
 
 
+@transaction.atomic
+def write_ms(triggers):
+    """The time to store one unanswered turn, which is the most that the triggers have to do."""
+    conversation = Conversation.objects.first()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SET LOCAL session_replication_role = {'origin' if triggers else 'replica'}"
+        )
+    times = []
+    for n in range(500):
+        started = time.perf_counter()
+        Turn.objects.create(conversation=conversation, question=f"Where is desk {n}?")
+        times.append(1000 * (time.perf_counter() - started))
+    transaction.set_rollback(True)
+    return statistics.median(times)
+
+
 def signed_in(user):
     client = Client(headers={"host": "localhost"})
     client.force_login(user)
@@ -129,6 +146,7 @@ def main():
         print(f"{ms:6.0f}  {ms / small_ms:6.1f}  {small_queries:3} {queries:3}  {name}")
     missed = [row[-1] for row in rows if row[0] > BUDGET_MS or row[1] > row[3]]
     print(f"{len(rows)} pages, median {statistics.median(row[0] for row in rows):.0f} ms")
+    print(f"Storing a turn: {write_ms(True):.2f} ms, or {write_ms(False):.2f} ms without triggers")
     return f"Over budget: {', '.join(missed)}" if missed else 0
 
 

@@ -19,7 +19,9 @@ class DiscreetUserAdmin(UserAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         collector = _WithoutConversations(using="default", origin=objs)
         collector.collect(objs)
-        counts: dict[Any, int] = {model: len(found) for model, found in collector.model_objs.items()}
+        counts: dict[Any, int] = {
+            model: len(found) for model, found in collector.model_objs.items()
+        }
         if conversations := Conversation.objects.filter(user__in=objs).count():
             counts[Conversation] = conversations
         site = self.admin_site
