@@ -4,8 +4,10 @@ import asyncio
 import time
 import uuid
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from django.utils import translation
+from rest_framework.exceptions import NotFound
 
 from assistant import approvals, conversations, repeats, replies, saving, signals, situation
 from assistant.answering import Answering
@@ -46,7 +48,8 @@ async def _ask(question: Question) -> AsyncIterator[Event]:
                 yield event
             repeats.remember(answering)
     except asyncio.CancelledError:
-        await _save(turn, answering, started)  # the client left: keep what it saw and what it cost
+        with suppress(NotFound):  # the client left: keep what it saw, and what that cost
+            await _save(turn, answering, started)
         raise
     await _save(turn, answering, started)
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from rest_framework.exceptions import NotFound
 
 from assistant import approvals, conversations, history, profiles, spend
 from assistant.profiles import Profile
 from assistant.question import Message, Question
+from assistant.statements import Statement, execute, selection
 from knowledge.models import Version
-from prompts.assembly import Layers, live_layers
+from prompts.assembly import ROWS, Layers
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,11 @@ def load(question: Question) -> Situation:
         if user and not question.approval:
             approvals.decline_pending(question.conversation)
         messages = messages or history.stored(question.conversation, profile.history)
-    return Situation(
-        profile,
-        live_layers(),
-        messages[-profile.history :],
-        spend.is_capped(question.asker),
-        Version.objects.values_list("number", flat=True).get(),
-    )
+    layers, ((version,),), capped = execute(*_shared(), spend.check(question.asker))
+    recent = messages[-profile.history :]
+    return Situation(profile, Layers.of(layers), recent, bool(capped), version)
+
+
+@cache
+def _shared() -> tuple[Statement, Statement]:
+    return selection(ROWS), selection(Version.objects.values_list("number"))

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from datetime import date, datetime, time, timedelta
 
 from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import Throttled
@@ -15,18 +14,19 @@ from rest_framework.exceptions import Throttled
 from assistant.database import visit
 from assistant.gemini import Meter
 from assistant.question import Asker
+from assistant.statements import Statement, execute
 
 VISITORS = "visitors"
 ADDRESS_SHARE = 0.05
 ADDRESS_MINIMUM = 50_000
 
-_SPENT = """
-    SELECT account, sum(prompt + output + thoughts) FROM assistant_usage
-    WHERE day = %s AND account IN (%s, %s) GROUP BY account
+_CAPPED = """
+    SELECT 1 FROM assistant_usage WHERE day = %s AND account = %s
+    HAVING coalesce(sum(prompt + output + thoughts), 0) >= %s
 """
 _ADD = """
     INSERT INTO assistant_usage AS old (day, account, model, feature, prompt, output, thoughts)
-    SELECT %s, unnest(%s::text[]), %s, %s, %s, %s, %s
+    VALUES (%s, %s, %s, %s, %s, %s, %s)
     ON CONFLICT (day, account, model, feature) DO UPDATE SET
         prompt = old.prompt + excluded.prompt,
         output = old.output + excluded.output,
@@ -45,28 +45,31 @@ def caps(asker: Asker, day: date) -> dict[str, int]:
     return {f"address:{digest[:12].hex()}": share, VISITORS: total}
 
 
-def is_capped(asker: Asker) -> bool:
+def check(asker: Asker) -> Statement:
+    """Returns a row if one of the asker's accounts has reached its cap."""
     today = timezone.localdate()
     limits = caps(asker, today)
-    with connection.cursor() as cursor:
-        cursor.execute(_SPENT, [today, min(limits), max(limits)])
-        spent = dict(cursor.fetchall())
-    return any(spent.get(account, 0) >= cap for account, cap in limits.items())
+    sql = " UNION ALL ".join([_CAPPED] * len(limits))
+    return Statement(sql, [value for limit in limits.items() for value in (today, *limit)])
+
+
+def charge(asker: Asker, model: str, feature: str, meter: Meter) -> list[Statement]:
+    today = timezone.localdate()
+    tokens = [meter.prompt, meter.output, meter.thoughts]
+    accounts = caps(asker, today) if meter.total else ()
+    return [Statement(_ADD, [today, account, model, feature, *tokens]) for account in accounts]
 
 
 def record(asker: Asker, model: str, feature: str, meter: Meter) -> None:
-    if not meter.total:
-        return
-    today = timezone.localdate()
-    tokens = [meter.prompt, meter.output, meter.thoughts]
-    with connection.cursor() as cursor:
-        cursor.execute(_ADD, [today, list(caps(asker, today)), model, feature, *tokens])
+    if charges := charge(asker, model, feature, meter):
+        execute(*charges)
 
 
 @asynccontextmanager
 async def metered(asker: Asker, model: str, feature: str) -> AsyncIterator[Meter]:
     """Refuse with 429 past a cap; otherwise count what the block spends, even if abandoned."""
-    if await visit(is_capped, asker):
+    (capped,) = await visit(execute, check(asker))
+    if capped:
         now = timezone.localtime()
         midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
         raise Throttled((midnight - now).total_seconds(), _("Today's usage limit is reached."))

@@ -1,5 +1,6 @@
 """Builds the system instruction, from what never changes to what changes most."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -7,6 +8,8 @@ from django.utils import timezone
 from prompts.guardrails import GUARDRAILS
 from prompts.languages import NAMES
 from prompts.models import Prompt
+
+ROWS = Prompt.objects.values_list("layer", "text", "version").order_by()
 
 
 @dataclass(frozen=True)
@@ -17,15 +20,14 @@ class Layers:
     instructions: str = ""
     version: int = 0
 
+    @classmethod
+    def of(cls, rows: Sequence[tuple[str, str, int]]) -> "Layers":
+        texts = {layer: text for layer, text, _ in rows}
+        return cls(**texts, version=max((version for _, _, version in rows), default=0))
+
 
 def live_layers() -> Layers:
-    rows = list(Prompt.objects.values_list("layer", "text", "version"))
-    texts = {layer: text for layer, text, _ in rows}
-    return Layers(
-        texts.get(Prompt.Layer.SCOPE, ""),
-        texts.get(Prompt.Layer.INSTRUCTIONS, ""),
-        max((version for _, _, version in rows), default=0),
-    )
+    return Layers.of(list(ROWS.all()))
 
 
 def assemble(layers: Layers, lang: str, *, guardrail: str = "", user: str = "") -> str:

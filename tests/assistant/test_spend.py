@@ -1,7 +1,12 @@
+import asyncio
+import threading
+
 from django.utils import timezone
 
-from assistant.models import Usage
-from tests.clients import PUBLIC_CHAT, in_process
+from assistant.models import Conversation, Turn, Usage
+from tests.clients import CHAT, PUBLIC_CHAT, in_process
+from tests.servers import eventually
+from tests.standin import say
 
 
 def spend_all_of(prefix, tokens):
@@ -37,3 +42,18 @@ async def test_the_visitors_cap_holds_for_every_address(ask_as_visitor, ask, set
     spend_all_of("visitors", settings.PARLOIR_DAILY_TOKENS_PUBLIC)
     other = await in_process("203.0.113.6").post(PUBLIC_CHAT, json={"message": "Hello"})
     assert other.json()["degraded"] and not (await ask("Hi"))["degraded"]
+
+
+async def test_an_answer_to_a_deleted_conversation_still_counts(ask, staff, standin):
+    conversation = (await ask("Hi"))["conversation"]
+    Usage.objects.all().delete()
+    release = threading.Event()
+    standin.script(say(["Wait.", release]))
+    asking = asyncio.create_task(
+        staff.post(CHAT, json={"message": "More", "conversation": conversation})
+    )
+    await asyncio.to_thread(eventually, lambda: len(standin.requests) == 2)
+    Conversation.objects.all().delete()
+    release.set()
+    assert (await asking).status_code == 404
+    assert Usage.objects.exists() and not Turn.objects.exists()
