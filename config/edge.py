@@ -38,16 +38,14 @@ class Edge:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.monotonic(), CLIENT_LEFT
         proxied = dict(scope["headers"]) if _is_proxy(scope["client"][0]) else {}
-        given = proxied.get(b"x-request-id", b"")
-        name = given if PROXY_ID.fullmatch(given) else os.urandom(8).hex().encode()
-        request_id.set(name.decode())
+        id_header = identify(proxied.get(b"x-request-id", b""))
         scope["scheme"] = _scheme(proxied.get(b"x-forwarded-proto"))
 
         async def send_with_id(message: Mapping[str, Any]) -> None:
             nonlocal status
             if "status" in message:
                 status = message["status"]
-                message = {**message, "headers": [*message["headers"], (b"X-Request-ID", name)]}
+                message = {**message, "headers": [*message["headers"], id_header]}
             await send(message)
 
         try:
@@ -69,6 +67,13 @@ class Edge:
             await self.application(scope, receive, send)
         finally:
             self.open_answers -= 1
+
+
+def identify(given: bytes = b"") -> tuple[bytes, bytes]:
+    """Name the present request in the log, and return the header that tells its client."""
+    name = given if PROXY_ID.fullmatch(given) else os.urandom(8).hex().encode()
+    request_id.set(name.decode())
+    return b"X-Request-ID", name
 
 
 async def respond(send: Send, status: int, headers: Headers, body: bytes) -> None:

@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context
 from functools import partial
 from typing import Any
 
@@ -40,7 +41,9 @@ class Server(daphne.Server):
         messages: asyncio.Queue = asyncio.Queue()
         receive, send = partial(request.receive, messages), partial(self.handle_reply, request)
         answering = self.application(scope | {"asgi": {"version": "3.0"}}, receive, send)
-        self.connections[request]["application_instance"] = asyncio.create_task(answering)
+        # A pipelined request starts from within the one before, and must inherit nothing from it.
+        task = asyncio.create_task(answering, context=Context())
+        self.connections[request]["application_instance"] = task
         return messages
 
     async def handle_reply(self, request: Request, message: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """What the real server does with a request before Django sees it."""
 
+import re
 import socket
 
 import httpx
@@ -72,6 +73,15 @@ def test_client_cannot_ask_for_a_websocket_or_choose_the_prefix_of_links(server)
     headers = {"Upgrade": "websocket", "Connection": "Upgrade", "Daphne-Root-Path": "/elsewhere"}
     response = httpx.get(f"{server.url}/me/ai", headers=headers)
     assert response.headers["Location"] == "/login?next=/me/ai"
+
+
+def test_pipelined_requests_are_each_answered(server):
+    paths = ["/login", "/public/none", "/login", "/login"]
+    requests = [f"GET {path} HTTP/1.1\r\nHost: localhost\r\n" for path in paths]
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), 10) as connection:
+        connection.sendall(("\r\n".join(requests) + "Connection: close\r\n\r\n").encode())
+        received = connection.makefile("rb").read()
+    assert re.findall(rb"HTTP/1.1 (\d+)", received) == [b"200", b"404", b"200", b"200"]
 
 
 @pytest.mark.parametrize("path", ["/%00", "/static/%00", "/public/%ff", "/api/v1/%ed%a0%80"])
