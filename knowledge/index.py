@@ -70,21 +70,25 @@ def _updated(segments: list[Segment], audience: str) -> list[Segment]:
             [audience],
         )
         ids, hashes = np.frombuffer(cursor.fetchone()[0] or b"", ">i8").reshape(-1, 2).T
-    live = set((ids ^ hashes).tolist())
-    kept = [each for each in segments if live.issuperset((each.ids ^ each.fingerprints).tolist())]
+    live = np.sort(ids ^ hashes)
+    kept = [each for each in segments if _holds(live, each.ids ^ each.fingerprints)]
     # Small segments slow searches down. Each joins the new one once that has caught up with it.
     kept.sort(key=lambda each: len(each.ids), reverse=True)
     loose = len(ids) - sum(len(each.ids) for each in kept)
     while kept and 0 < len(kept[-1].ids) <= min(4 * loose, SEGMENT_SIZE // 2):
         loose += len(kept.pop().ids)
 
-    missing = np.setdiff1d(ids, np.concatenate([ids[:0], *(each.ids for each in kept)]), True)
-    missing.sort()
+    indexed = np.concatenate([ids[:0], *(each.ids for each in kept)])
+    missing = np.sort(ids[~np.isin(ids, indexed)])
     rows = Fragment.objects.values_list("id", "fingerprint", "title", "content")
     for start in range(0, len(missing), SEGMENT_SIZE):
         if fragments := list(rows.filter(pk__in=missing[start : start + SEGMENT_SIZE].tolist())):
             kept.append(Segment.of(fragments))
     return kept
+
+
+def _holds(ordered: NDArray[np.int64], values: NDArray[np.int64]) -> bool:
+    return bool((ordered.searchsorted(values) < ordered.searchsorted(values, "right")).all())
 
 
 def _vectors(ids: list[int], model: str) -> NDArray[np.float32]:

@@ -37,7 +37,8 @@ class LocalEmbedder:
 def _encode_whole(name: str, texts: list[str]) -> ArrayLike:
     """A model reads only so many tokens, as few as 128. A longer text is the sum of its parts."""
     model = _load(name)
-    parts, starts = [], []
+    parts: list[str] = []
+    starts = []
     for text, tokens in zip(texts, model.tokenizer(texts, verbose=False).input_ids, strict=True):
         count = math.ceil(len(tokens) / model.max_seq_length)
         starts.append(len(parts))
