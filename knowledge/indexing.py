@@ -11,6 +11,8 @@ from knowledge.embedding import Embedder, embedder
 from knowledge.freshness import wait_for_servers
 from knowledge.models import Fragment, Version
 
+LOCK = "knowledge.indexing"
+
 
 @dataclass(frozen=True)
 class Status:
@@ -99,7 +101,7 @@ def _take_turn(wait: bool) -> bool:
     """One batch at a time across all processes, so that no text is paid for twice."""
     lock = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {lock}(hashtext('knowledge.indexing'))")
+        cursor.execute(f"SELECT {lock}(hashtext(%s))", [LOCK])
         return wait or cursor.fetchone()[0]
 
 

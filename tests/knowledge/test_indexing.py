@@ -1,6 +1,7 @@
 """Embedding in batches, through faults and edits."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
@@ -25,6 +26,15 @@ def test_batches_hold_at_most_100_and_nothing_is_embedded_twice(hybrid):
     assert embed_pending(lambda *step: steps.append(step)).embedded == 130
     assert embed_pending().embedded == 0
     assert (sizes(hybrid), steps) == ([100, 30], [(100, 130), (130, 130)])
+
+
+def test_two_runs_at_once_pay_for_each_text_once(hybrid):
+    add_many()
+    hybrid.behaviour.embed_delay = 0.1
+    with ThreadPoolExecutor() as threads:
+        runs = [threads.submit(lambda: (embed_pending(), connection.close())) for _ in range(2)]
+    assert [run.result()[0].indexed for run in runs] == [12, 12]
+    assert sizes(hybrid) == [12]
 
 
 def test_an_exhausted_quota_leaves_fragments_pending_with_why_until_the_next_sweep(hybrid):
