@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from axes import admin as axes_admin
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -13,7 +14,8 @@ from knox.models import AuthToken
 from assistant.backoffice.users import DiscreetUserAdmin
 from config import signin
 
-admin.site.unregister([User, AuthToken])
+admin.site.unregister([User, AuthToken])  # replaced below
+admin.site.unregister([axes_admin.AccessFailureLog, axes_admin.AccessLog])  # never written
 
 
 @admin.register(User)

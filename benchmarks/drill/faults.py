@@ -91,7 +91,7 @@ async def too_many_streams(site, client, seconds):
     assert {result.outcome for result in late} == {"refused"}
     assert set(outcomes) == {"answered", "refused"} and outcomes.count("answered") <= MAX_STREAMS
     quick = 1000 * median(result.seconds for result in late)
-    return f"{outcomes.count('refused')} of {len(burst)} more refused; one takes {quick:.0f} ms"
+    return f"{outcomes.count('refused')} of {len(burst)} more refused; one takes {quick:.1f} ms"
 
 
 async def sigterm(site, client, seconds):
