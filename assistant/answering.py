@@ -41,6 +41,7 @@ class Answering:
         if question.message:
             yield await self._search_first(embed=not self.situation.capped)
         elif question.audio:
+            exchange.spoken = True
             clip = audio_part(question.audio.mime, question.audio.data)
             exchange.contents = history.contents(
                 self.situation.history, {"text": INSTRUCTION}, clip
@@ -50,9 +51,10 @@ class Answering:
             return
 
         steps = loop.run(exchange, self.system, self.toolbox, self.meter)
+        words = listening.heard(steps, resumed=not question.audio) if exchange.spoken else steps
         preamble = False  # words that came with tool calls stay only until others follow
         try:
-            async for event in listening.heard(steps) if question.audio else steps:
+            async for event in words:
                 match event:
                     case Delta():
                         if preamble:

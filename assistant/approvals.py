@@ -63,7 +63,6 @@ async def _decide(question: Question, profile: Profile) -> tuple[Turn, Exchange,
             tool, call.args, context, before=lambda: _claim(record), after=commit
         )
         if not ran.ok:
-            exchange = Exchange.load(turn.paused)  # in case it was the commit itself that failed
             await visit(refuse, Outcome.FAILED, Result.failure(call, ran.error, ran.ms))
     else:
         await visit(refuse, Outcome.FAILED, Result.failure(call, "This tool is not available."))
@@ -133,6 +132,7 @@ def _settle(
         paused="",
         reply="",
         html="",
+        sources=[],
         steps=[vars(step) for step in exchange.steps],
         actions=[vars(action) for action in exchange.actions],
     )

@@ -7,10 +7,13 @@ from assistant.events import Source
 
 _MARKS = re.compile(
     r"""
-      ```.*?(?:```|\Z) | `[^`\n]*` | \\.                  # code and escapes stay as they are
-    | (?P<space>\ ?) \[ (?P<numbers> [0-9]{1,3} (?:\ ?[,;，،]\ ?[0-9]{1,3}){0,9} ) \]
+      # Code and escapes stay as they are.
+      ^[ \t>*.0-9-]* (?P<fence>```|~~~) (?![^\n]*[^`\n]`) .*? (?:^[ \t>]*(?P=fence)|\Z)
+    | (?P<ticks>`{1,3}) [^`\n] [^\n]*? (?P=ticks) | \\.
+    | (?P<space>\ ?) [\[【［] \^?
+      (?P<numbers> \d{1,3} (?: [–-](?P<last>\d{1,3}) | (?:\ ?[,;，、،]\ ?\d{1,3}){0,9} ) ) []】］]
     """,
-    re.VERBOSE | re.DOTALL,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 
 
@@ -22,12 +25,22 @@ def resolve(text: str, passages: Sequence[Source]) -> tuple[str, list[Source]]:
     def rewrite(mark: re.Match[str]) -> str:
         if not mark["numbers"]:
             return mark[0]
-        real = [n for n in map(int, re.findall("[0-9]+", mark["numbers"])) if n in supplied]
+        numbers = [int(n) for n in re.findall(r"\d+", mark["numbers"])]
+        if mark["last"]:
+            if not (supplied.issuperset(numbers) and numbers[0] < numbers[1]):
+                return mark[0]  # an interval, such as [10-20]
+            numbers = list(range(numbers[0], numbers[1] + 1))
+        real = [n for n in numbers if n in supplied]
         cited.update(real)
         return mark["space"] + "".join(f"[{n}]" for n in real) if real else ""
 
     text = _MARKS.sub(rewrite, text)
     return text, [passage for passage in passages if passage.n in cited]
+
+
+def escape(text: str) -> str:
+    """Keep a document's own footnote marks from passing for citations."""
+    return _MARKS.sub(lambda m: m[0].replace("[", "\\[") if m["numbers"] else m[0], text)
 
 
 def strip(text: str) -> str:

@@ -24,12 +24,13 @@ def owned(user: User | None) -> QuerySet[Conversation]:
 
 
 def answer(turn: Turn, approval: Approval | None = None) -> Answer:
+    heard = turn.spoken and (turn.question or turn.status == Status.SILENT)  # "" means silence
     return Answer(
         conversation=str(turn.conversation_id),
         turn=turn.pk,
         reply=turn.reply,
         html=turn.html,
-        transcript=turn.question if turn.spoken else None,
+        transcript=turn.question if heard else None,
         degraded=turn.status in DEGRADED,
         handoff=turn.status == Status.HANDED_OFF,
         truncated=turn.status == Status.TRUNCATED,

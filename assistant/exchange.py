@@ -31,6 +31,7 @@ class Result:
 @dataclass
 class Exchange:
     contents: list[dict[str, Any]] = field(default_factory=list)
+    spoken: bool = False
     model_calls: int = 0
     # One place for each call in the model's last content, None until that call is answered.
     results: list[Result | None] = field(default_factory=list)

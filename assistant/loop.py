@@ -1,6 +1,6 @@
 """The loop: model → tools → model, until it answers, waits for a confirmation or runs out."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from django.conf import settings
@@ -17,7 +17,7 @@ ENDINGS = {"stop": Status.ANSWERED, "cut": Status.TRUNCATED, "blocked": Status.B
 
 async def run(
     exchange: Exchange, system: str, toolbox: Toolbox, meter: Meter
-) -> AsyncIterator[Delta | Reset | Reply | Step]:
+) -> AsyncGenerator[Delta | Reset | Reply | Step]:
     """Carry the exchange on from wherever it stands, and leave how it ended in its status."""
     model = settings.GEMINI_MODEL
     while True:

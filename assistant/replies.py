@@ -1,6 +1,5 @@
 """The reply that the user gets for each way in which an exchange can end."""
 
-import re
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
@@ -40,39 +39,47 @@ class Written:
 
 
 def write(exchange: Exchange, shown: str) -> Written:
-    reply, sources = citations.resolve(_words(exchange, shown), exchange.passages)
+    if exchange.status in NOTICES:
+        quoting = exchange.status in QUOTING and not exchange.actions
+        sources = exchange.passages if quoting else []
+        reply = _notice(exchange, sources)
+    else:
+        shown, sources = citations.resolve(shown, exchange.passages)
+        reply = _words(exchange, shown)
     urls = set(markdown.urls_in([step.result for step in exchange.steps]))
     html = markdown.render(reply, urls=urls, cited={source.n for source in sources})
     return Written(reply, html, sources)
 
 
+def _notice(exchange: Exchange, quoted: list[Source]) -> str:
+    paragraphs = [*_done(exchange), str(NOTICES[exchange.status])]
+    if quoted:
+        paragraphs += [_("Quoted from the documents:"), *map(_quotation, quoted)]
+    elif exchange.status == Status.QUOTED and not exchange.actions:
+        paragraphs.append(_("No passage matches your question."))
+    return "\n\n".join(paragraphs)
+
+
 def _words(exchange: Exchange, shown: str) -> str:
     status = exchange.status
-    done = [
-        _("Done: %(action)s") % {"action": markdown.literal(action.summary)}
-        for action in exchange.actions
-        if action.outcome == ToolCall.Outcome.OK
-    ]
-    if status in NOTICES:
-        quotes = _quotations(exchange) if status in QUOTING and not exchange.actions else []
-        return "\n\n".join([*done, str(NOTICES[status]), *quotes])
     if status == Status.TRUNCATED:
         return f"{shown}\n\n*{_('This answer was cut off.')}*".lstrip()
     if shown.strip() or status == Status.STOPPED:
         return shown
     if status == Status.WAITING:
         return _("Please confirm this action.")
-    return "\n\n".join(done) or _("I have nothing to add.")
+    return "\n\n".join(_done(exchange)) or _("I have nothing to add.")
 
 
-def _quotations(exchange: Exchange) -> list[str]:
-    if not exchange.passages:
-        return [_("No passage matches your question.")] * (exchange.status == Status.QUOTED)
-    return [_("Quoted from the documents:"), *map(_quotation, exchange.passages)]
+def _done(exchange: Exchange) -> list[str]:
+    return [
+        _("Done: %(action)s") % {"action": markdown.literal(action.summary)}
+        for action in exchange.actions
+        if action.outcome == ToolCall.Outcome.OK
+    ]
 
 
 def _quotation(passage: Source) -> str:
     title = f"**{markdown.literal(passage.title)}** " if passage.title.strip() else ""
-    # A document's own footnote marks must not pass for citations.
-    content = re.sub(r"\[(?=[0-9])", r"\\[", passage.content)
-    return "\n".join(f"> {line}" for line in [f"{title}[{passage.n}]", "", *content.splitlines()])
+    lines = citations.escape(passage.content).splitlines()
+    return "\n".join(f"> {line}" for line in [f"{title}[{passage.n}]", "", *lines])

@@ -159,6 +159,12 @@ async def test_the_user_learns_of_the_booking_when_gemini_then_fails(here, stand
     assert state() == BOOKED_ONCE
 
 
+async def test_a_sensitive_call_on_the_last_round_is_handed_off_with_no_card(here, standin):
+    answer = await ask(here, standin, *[call("get_server_time")] * 5, call(BOOK, **booking()))
+    assert answer["handoff"] and answer["approval"] is None
+    assert state() == ([], 0, 4)
+
+
 async def test_reads_run_first_then_cards_one_by_one_then_all_results_go_back(here, standin):
     read = ("consulter_solde", {"employe_id": "E001"})
     asked = calls((BOOK, booking(0, 0)), read, (BOOK, booking(1, 2)), ("get_server_time", {}))

@@ -1,5 +1,6 @@
 """JSON in and out, and errors as DRF shapes them, for the views and the consumer alike."""
 
+import json
 import logging
 from functools import cache
 from typing import Any
@@ -36,10 +37,15 @@ def _serializer(shape: type[Serializer]) -> Serializer:
     return shape()  # building one costs more than using it, and `run_validation` keeps no state
 
 
+def dumps(data: Any) -> bytes:
+    try:
+        return orjson.dumps(data, str, orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError:  # a model's or a tool's number can be over 64 bits
+        return json.dumps(data, default=vars).encode()
+
+
 def json_response(data: Any, status: int = 200) -> HttpResponse:
-    response = HttpResponse(
-        orjson.dumps(data, str, orjson.OPT_NON_STR_KEYS), "application/json", status
-    )
+    response = HttpResponse(dumps(data), "application/json", status)
     response["Cache-Control"] = "no-store"
     return response
 

@@ -1,6 +1,6 @@
 """Takes the transcript of a spoken question out of the model's words."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 from assistant.events import Delta, Reset, Step, Transcript
@@ -9,9 +9,10 @@ from assistant.voice.transcript import Splitter
 
 
 async def heard(
-    events: AsyncIterator[Delta | Reset | Reply | Step],
+    events: AsyncGenerator[Delta | Reset | Reply | Step], *, resumed: bool
 ) -> AsyncIterator[Delta | Reset | Reply | Step | Transcript]:
-    splitter, sent = Splitter(), False
+    """`resumed` is after a confirmation: the model may repeat its tags, but hears nothing new."""
+    splitter, sent = Splitter(), resumed
     async for event in events:
         text = ""
         match event:
@@ -24,6 +25,9 @@ async def heard(
         if splitter.transcript is not None and not sent:
             sent = True
             yield Transcript(splitter.transcript)
+            if not splitter.transcript:  # whatever the model says or calls next is invented
+                await events.aclose()
+                return
         if text:
             yield Delta(text)
         if not isinstance(event, Delta):

@@ -142,3 +142,10 @@ async def test_a_cut_off_answer_says_so(ask, standin):
 async def test_a_recorded_recitation_becomes_a_refusal(ask, standin):
     standin.script(recorded("recitation_stream"))
     assert (await ask("Recite"))["reply"] == "Sorry, I cannot help with this request."
+
+
+async def test_a_huge_number_in_a_call_leaves_the_conversation_readable(ask, staff, standin):
+    standin.script(call("get_server_time", n=1e30), say("Sorry."))
+    answer = await ask("Hi")
+    thread = await staff.get(f"/api/v1/ai/conversations/{answer['conversation']}")
+    assert thread.json()["turns"][0]["steps"][-1]["args"] == {"n": 10**30}

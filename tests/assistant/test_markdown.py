@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from assistant import citations, markdown
 from assistant.events import Source
+from knowledge.models import Fragment
 from tests.standin import say
 
 GOOD = "https://shop.example/hours?a=1&b=é"
@@ -51,6 +52,12 @@ def test_no_markdown_yields_a_script_an_image_a_style_or_a_strange_link(text):
         ("Yes [2, 9, 1].", "Yes [2][1].", [1, 2]),
         ("是[2]。", "是[2]。", [2]),
         ("No [3].", "No.", []),
+        ("From [2–900] days [1-2].", "From [2–900] days [1][2].", [1, 2]),
+        ("是【1、2】。نعم [٢] [^1]", "是[1][2]。نعم [2] [1]", [1, 2]),
+        ("Type ``` first [1].", "Type ``` first [1].", [1]),
+        ("```a[0]``` then [1].", "```a[0]``` then [1].", [1]),
+        ("``a[0]``\n~~~\nb[2]\n~~~\n[1]", "``a[0]``\n~~~\nb[2]\n~~~\n[1]", [1]),
+        ("- ```py\n  b[0]\n  ```\n[1]", "- ```py\n  b[0]\n  ```\n[1]", [1]),
         ("`a[1]` and `b[9]` in [2024]", "`a[1]` and `b[9]` in [2024]", []),
     ],
 )
@@ -75,3 +82,19 @@ async def test_an_answer_links_its_sources_url_and_no_other(ask, standin, handbo
         ("a", "https://shop.example/hours"),
         ("button", None),
     ]
+
+
+async def test_an_answer_that_is_only_an_invented_citation_is_not_blank(ask, standin):
+    standin.script(say("[7]"))
+    assert (await ask("Hi"))["reply"] == "I have nothing to add."
+
+
+async def test_quotations_keep_their_code_and_their_numbers(ask, settings):
+    settings.PARLOIR_MODE = "search"
+    for n in (1, 2):
+        content = f"Printer setup [2] \\[1]: use `tray[{n}]`.\n```\nsplit in mid-code"
+        Fragment.objects.create(title="Printer", content=content)
+    answer = await ask("Printer setup")
+    assert [source["n"] for source in answer["sources"]] == [1, 2]
+    assert [a["data-n"] for tag, a in elements(answer["html"]) if tag == "button"] == ["1", "2"]
+    assert "setup [2] [1]: use <code>tray[1]</code>" in answer["html"]

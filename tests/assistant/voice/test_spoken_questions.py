@@ -8,7 +8,7 @@ from assistant.tools import ToolContext, registry
 from assistant.tools.definition import Tool
 from tests.assistant.voice.clips import CLIP, clip_in
 from tests.clients import PUBLIC_STREAM, STREAM, events, on_screen
-from tests.standin import calls, cut, say
+from tests.standin import calls, cut, quota, say
 
 HEARD = "<transcript>When do you open?</transcript>"
 SEARCH = ("search_knowledge", {"query": "opening hours"})
@@ -61,14 +61,22 @@ async def test_model_that_ignores_the_format_still_answers_and_the_thread_goes_o
     first = await ask(audio=CLIP)
     second = await ask("And on Sunday?", conversation=first["conversation"])
     assert (first["reply"], second["reply"]) == ("At nine.", "At ten.")
+    assert first["transcript"] is None
 
 
-async def test_silence_is_answered_in_our_own_words(ask, standin):
-    standin.script(say("<transcript>NO_SPEECH</transcript>Invented."))
+async def test_an_outage_is_not_reported_as_silence(ask, standin):
+    standin.script(quota(per="Day"))
     answer = await ask(audio=CLIP)
-    assert answer["transcript"] == ""
-    assert answer["reply"]
-    assert "Invented" not in answer["reply"]
+    assert answer["degraded"] and answer["transcript"] is None
+
+
+async def test_nothing_is_said_or_called_after_silence(staff, standin):
+    standin.script(calls(SEARCH, text="<transcript>NO_SPEECH</transcript>Invented. Twice. "))
+    pairs = events(await staff.post(STREAM, json={"audio": CLIP}))
+    answer = pairs[-1][1]
+    assert (answer["transcript"], answer["steps"], len(standin.requests)) == ("", [], 1)
+    assert answer["reply"] == "I did not hear anything. Please try again."
+    assert "Invented" not in str(pairs)
 
 
 async def test_approval_is_spoken_and_waits_without_the_audio(staff, ask, standin, monkeypatch):
@@ -76,12 +84,12 @@ async def test_approval_is_spoken_and_waits_without_the_audio(staff, ask, standi
         """Book the room."""
 
     monkeypatch.setitem(registry.tools, "book_room", Tool(book_room, confirm="Book the room"))
-    standin.script(calls(("book_room", {}), text=HEARD), say("Done."))
+    standin.script(calls(("book_room", {}), text=HEARD), say(f"{HEARD}Done."))
     pairs = events(await staff.post(STREAM, json={"audio": CLIP}))
     answer = pairs[-1][1]
     assert texts(pairs, "sentence")[-1] == "Book the room"
     assert CLIP["data"] not in stored()
     decision = {"id": answer["approval"]["id"], "approve": True}
     done = await ask(conversation=answer["conversation"], approval=decision)
-    assert done["reply"] == "Done."
+    assert (done["reply"], done["transcript"]) == ("Done.", "When do you open?")
     assert "When do you open?" in str(standin.requests[1])

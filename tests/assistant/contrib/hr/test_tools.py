@@ -132,3 +132,9 @@ async def test_leave_that_has_started_cannot_be_cancelled():
     pk = (await book()).result["demande_id"]
     LeaveRequest.objects.update(start=timezone.localdate())
     assert "has started" in (await use("e001", "annuler_demande", demande_id=pk)).error
+
+
+async def test_a_mongolian_card_writes_its_dates_year_first():
+    asked = booking()
+    summary = (await card("e001", "creer_demande_conges", "mn", **asked)).result
+    assert f"{asked['date_debut']} – {asked['date_fin']}".replace("-", ".") in summary
