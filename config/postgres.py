@@ -48,6 +48,7 @@ def running() -> Iterator[None]:
                 fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)  # refused while others use it
                 if listening():
                     _run(DATA, "pg_ctl", "stop", "--mode=fast")
+                    shutil.rmtree(SOCKETS, ignore_errors=True)
 
 
 def listening() -> bool:
