@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 
 from django.conf import settings
 
@@ -50,11 +50,9 @@ class Answering:
             exchange.status = Status.CAPPED if self.situation.capped else Status.QUOTED
             return
 
-        steps = loop.run(exchange, self.system, self.toolbox, self.meter)
-        words = listening.heard(steps, resumed=not question.audio) if exchange.spoken else steps
         preamble = False  # words that came with tool calls stay only until others follow
         try:
-            async for event in words:
+            async for event in self._spoken() if exchange.spoken else self._run():
                 match event:
                     case Delta():
                         if preamble:
@@ -78,6 +76,22 @@ class Answering:
             exchange.status = Status.REJECTED if isinstance(error, Rejected) else Status.UNAVAILABLE
         if self.transcript == "":
             exchange.status = Status.SILENT
+
+    def _run(self) -> AsyncGenerator[Delta | Reset | Reply | Step]:
+        return loop.run(self.exchange, self.system, self.toolbox, self.meter)
+
+    async def _spoken(self) -> AsyncIterator[Delta | Reset | Reply | Step | Transcript]:
+        exchange = self.exchange
+        async for event in listening.heard(self._run(), resumed=not self.question.audio):
+            yield event
+        # A model may write the question down and stop there. Ask it again, in writing.
+        wordless = exchange.status == Status.ANSWERED and not self.shown
+        may_retry = exchange.model_calls == 1 and self.situation.profile.model_calls > 1
+        if self.transcript and wordless and may_retry:
+            exchange.status = Status.STOPPED
+            listening.forget_audio(exchange.contents, self.transcript)
+            async for event in listening.heard(self._run(), resumed=True):
+                yield event
 
     async def _search_first(self, *, embed: bool) -> Step:
         """Spare the model call that would only decide to search."""

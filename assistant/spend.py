@@ -77,4 +77,5 @@ async def metered(asker: Asker, model: str, feature: str) -> AsyncIterator[Meter
     try:
         yield meter
     finally:
-        await asyncio.shield(visit(record, asker, model, feature, meter))
+        if meter.total:
+            await asyncio.shield(visit(record, asker, model, feature, meter))

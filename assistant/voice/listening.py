@@ -11,7 +11,7 @@ from assistant.voice.transcript import Splitter
 async def heard(
     events: AsyncGenerator[Delta | Reset | Reply | Step], *, resumed: bool
 ) -> AsyncIterator[Delta | Reset | Reply | Step | Transcript]:
-    """`resumed` is after a confirmation: the model may repeat its tags, but hears nothing new."""
+    """Once `resumed`, the recording is gone: the model may repeat its tags, but hears nothing."""
     splitter, sent = Splitter(), resumed
     async for event in events:
         text = ""

@@ -18,10 +18,9 @@ recent: TTLCache[tuple[str, str], str] = TTLCache(CACHE_BYTES, ttl=24 * 3600, ge
 async def speak(asker: Asker, text: str, voice: str | None = None) -> dict[str, str]:
     """The text as a WAV file, in the API's form for audio."""
     model, voice = settings.GEMINI_TTS_MODEL, voice or settings.GEMINI_TTS_VOICE
-    data = recent.get((voice, text))
-    if data is None:
-        async with spend.metered(asker, model, "tts") as meter:
+    async with spend.metered(asker, model, "tts") as meter:
+        if (data := recent.get((voice, text))) is None:
             data = base64.b64encode(await gemini().speak(model, text, voice, meter)).decode()
-        if len(data) <= _LARGEST_KEPT:
-            recent[voice, text] = data
+            if len(data) <= _LARGEST_KEPT:
+                recent[voice, text] = data
     return {"mime": "audio/wav", "data": data}

@@ -92,7 +92,8 @@ async def test_daily_cap_stops_every_route(staff, visitor, standin, settings):
     assert (await visitor.post(PUBLIC_TTS, json=signed("Two"))).status_code == 200
     for path, body in STAFF_REQUESTS.items():
         assert (await staff.post(path, json=body)).status_code == 429
-    assert (await visitor.post(PUBLIC_TTS, json=signed("Three"))).status_code == 429
+    for text in ("Two", "Three"):  # remembered or not
+        assert (await visitor.post(PUBLIC_TTS, json=signed(text))).status_code == 429
 
 
 async def test_staff_routes_need_an_account(visitor):

@@ -64,6 +64,14 @@ async def test_model_that_ignores_the_format_still_answers_and_the_thread_goes_o
     assert first["transcript"] is None
 
 
+async def test_model_that_only_writes_the_question_down_is_asked_it_in_writing(staff, standin):
+    standin.script(say(HEARD), say(f"{HEARD}At nine."))
+    pairs = events(await staff.post(STREAM, json={"audio": CLIP}))
+    assert texts(pairs, "transcript") == ["When do you open?"]
+    assert on_screen(pairs) == pairs[-1][1]["reply"] == "At nine."
+    assert standin.requests[1]["contents"][0]["parts"] == [{"text": "When do you open?"}]
+
+
 async def test_an_outage_is_not_reported_as_silence(ask, standin):
     standin.script(quota(per="Day"))
     answer = await ask(audio=CLIP)
