@@ -16,15 +16,18 @@ REMEMBERED = (Status.ANSWERED, Status.TRUNCATED, Status.STOPPED, Status.WAITING,
 def stored(conversation: UUID, size: int) -> list[Message]:
     turns = Turn.objects.filter(conversation=conversation).order_by("-id")
     rows = turns.values_list("status", "question", "reply", "actions")[: 2 * size]
-    messages = []
+    messages: list[Message] = []
+    unanswered: list[Message] = []  # the last question, if only a person can answer it now
     for status, question, reply, actions in reversed(list(rows)):
         said = [f"({action['summary']}: {action['outcome']})" for action in actions]
+        asked = [Message("user", question or "(spoken)")]
         if status == Status.PERSON:
-            messages.append(Message("model", f"(A person from the team replied:) {reply}"))
+            said, asked = [f"(A person from the team replied:) {reply}"], unanswered
         elif status in REMEMBERED and reply:
             said.append(citations.strip(reply))  # the numbers meant that turn's passages
         if said:
-            messages += [Message("user", question or "(spoken)"), Message("model", "\n".join(said))]
+            messages += [*asked, Message("model", "\n".join(said))]
+        unanswered = [] if said else asked
     return messages
 
 

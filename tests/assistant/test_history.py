@@ -2,8 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant import history
+from assistant.models import Status, Turn
 from assistant.question import Message
-from tests.standin import say
+from tests.standin import quota, say
 
 
 def texts(standin):
@@ -22,6 +23,18 @@ async def test_a_conversation_is_resumed_without_old_citations(ask, standin, han
         ("user", "When does the shop open?"),
         ("model", "At nine."),
         ("user", "Thanks"),
+    ]
+
+
+async def test_a_person_s_reply_is_remembered_with_the_question_that_it_answers(ask, standin):
+    standin.script(quota(per="Day"), say("Yes."))
+    conversation = (await ask("Where is my badge?"))["conversation"]
+    Turn.objects.create(conversation_id=conversation, status=Status.PERSON, reply="At the desk.")
+    await ask("Is it open?", conversation=conversation)
+    assert texts(standin) == [
+        ("user", "Where is my badge?"),
+        ("model", "(A person from the team replied:) At the desk."),
+        ("user", "Is it open?"),
     ]
 
 
