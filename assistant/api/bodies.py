@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import is_dataclass
 from functools import cache
 from typing import Any
 
@@ -37,11 +38,11 @@ def _serializer(shape: type[Serializer]) -> Serializer:
     return shape()  # building one costs more than using it, and `run_validation` keeps no state
 
 
-def dumps(data: Any) -> bytes:
+def dumps(data: Any, option: int = orjson.OPT_NON_STR_KEYS) -> bytes:
     try:
-        return orjson.dumps(data, str, orjson.OPT_NON_STR_KEYS)
+        return orjson.dumps(data, str, option)
     except orjson.JSONEncodeError:  # a model's or a tool's number can be over 64 bits
-        return json.dumps(data, default=vars).encode()
+        return json.dumps(data, default=lambda v: vars(v) if is_dataclass(v) else str(v)).encode()
 
 
 def json_response(data: Any, status: int = 200) -> HttpResponse:

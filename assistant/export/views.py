@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from assistant import conversations
+from assistant.api.bodies import dumps
 from assistant.database import visit
 from assistant.models import Conversation, Turn
 
@@ -58,6 +59,6 @@ def _written(ids: list[UUID]) -> bytes:
     }
     found = Conversation.objects.filter(pk__in=ids).order_by("created_at").values(*ABOUT)
     return b",\n".join(
-        orjson.dumps({**about, "turns": turns.get(about["id"], [])}, option=orjson.OPT_INDENT_2)
+        dumps({**about, "turns": turns.get(about["id"], [])}, orjson.OPT_INDENT_2)
         for about in found
     )

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from assistant.export import views
 from assistant.models import Conversation
 from tests.clients import in_process
+from tests.standin import call, say
 
 EXPORT = "/me/ai/export"
 
@@ -32,6 +33,13 @@ async def test_it_holds_all_of_ones_own_and_nobody_elses(ana, ask, ask_as_visito
     )
     assert response.headers["Content-Disposition"].startswith("attachment")
     assert "no-store" in response.headers["Cache-Control"]
+
+
+async def test_a_huge_number_in_a_call_does_not_cut_it_short(ana, ask, standin):
+    standin.script(call("get_server_time", n=1e30), say("Sorry."))
+    await ask("Hi")
+    (found,) = (await ana.get(EXPORT)).json()["conversations"]
+    assert found["turns"][0]["steps"][-1]["args"] == {"n": 10**30}
 
 
 async def test_with_no_conversation_it_is_still_json(ana):
