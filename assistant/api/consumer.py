@@ -65,5 +65,7 @@ class PublicStream(AsyncHttpConsumer):
         await self.send_headers(status=response.status_code, headers=headers)
         if isinstance(response, StreamingHttpResponse):
             async for frames in response:
-                await self.send_body(frames, more_body=True)
+                await self.base_send(
+                    {"type": "http.response.body", "body": frames, "more_body": True}
+                )
         await self.send_body(response.content if isinstance(response, HttpResponse) else b"")

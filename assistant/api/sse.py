@@ -1,7 +1,9 @@
 """An answer's events as server-sent events."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
+from typing import get_args
 
 import orjson
 from django.http import StreamingHttpResponse
@@ -13,18 +15,28 @@ from assistant.events import Answer, Delta, Error, Event, Start, Step
 HOLD_SECONDS = 1
 KEEP_ALIVE_SECONDS = 10
 HEADERS = {"Cache-Control": "no-cache, no-store, no-transform", "X-Accel-Buffering": "no"}
+_NAMES = {kind: kind.__name__.lower().encode() for kind in get_args(Event)} | {Answer: b"done"}
+# JSON may hold these raw, and some clients would end the line there.
+_LINE_ENDS = {end.encode(): json.dumps(end)[1:-1].encode() for end in "\x85\u2028\u2029"}
+
+
+class EventStream(StreamingHttpResponse):
+    def __init__(self, frames: AsyncIterator[bytes]) -> None:
+        super().__init__(frames, "text/event-stream", headers=HEADERS)
+        self.frames = frames
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self.frames  # already bytes: Django would pass each through two more generators
 
 
 def frame(event: Event) -> bytes:
-    name = "done" if isinstance(event, Answer) else type(event).__name__.lower()
-    # JSON may hold these raw, and some clients would end the line there.
-    data = orjson.dumps(event).decode()
-    for separator in "\x85\u2028\u2029":
-        data = data.replace(separator, f"\\u{ord(separator):04x}")
-    return f"event: {name}\ndata: {data}\n\n".encode()
+    data = orjson.dumps(event)
+    for raw, escaped in () if data.isascii() else _LINE_ENDS.items():
+        data = data.replace(raw, escaped)
+    return b"event: %b\ndata: %b\n\n" % (_NAMES[type(event)], data)
 
 
-async def respond(events: AsyncIterator[Event]) -> StreamingHttpResponse:
+async def respond(events: AsyncIterator[Event]) -> EventStream:
     """Open the stream, or raise what went wrong before there was anything to show."""
     stream = _Stream(events)
     try:
@@ -34,7 +46,7 @@ async def respond(events: AsyncIterator[Event]) -> StreamingHttpResponse:
         raise
     if stream.refusal:
         raise stream.refusal
-    return StreamingHttpResponse(stream.frames(), "text/event-stream", headers=HEADERS)
+    return EventStream(stream.frames())
 
 
 class _Stream:

@@ -1,6 +1,5 @@
 """One attempt at a call: an HTTP request and its response, under a clock and a breaker."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from .events import EventParser
 from .meter import Bill, Meter
 from .refusals import explain
 from .transport import NETWORK_ERRORS
+from .watchdog import Watchdog
 
 T = TypeVar("T")
 
@@ -52,12 +52,14 @@ class Exchange:
         self._chunks: AsyncIterator[bytes] | None = None
         self._answered = False
         self._overdue = time.monotonic() + order.patience / 4
+        self._watchdog = Watchdog(order.patience, order.expires)
         self.ended = False
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._watchdog.close()
         # What reading JSON of the wrong shape raises. Cheaper than validating every event.
         misshapen = isinstance(error, AttributeError | LookupError | TypeError)
         if not self._answered:
@@ -98,9 +100,8 @@ class Exchange:
         return b"".join(chunks)
 
     async def _in_time(self, step: Awaitable[T]) -> T:
-        seconds = min(self._order.patience, self._order.expires - time.monotonic())
         try:
-            async with asyncio.timeout(seconds):
+            with self._watchdog:
                 return await step
         except TimeoutError:
             raise Transient("Gemini did not answer in time.") from None

@@ -74,8 +74,5 @@ class Factory(http.HTTPFactory):
         self.server = server
         self.channels: set[Channel] = set()
 
-    def buildProtocol(self, addr: Any) -> Any:
-        return Channel(self)
-
     def log(self, request: Any) -> None:
         """The access log is written by `config.edge`."""

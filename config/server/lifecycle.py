@@ -17,8 +17,9 @@ from django.conf import settings
 from twisted.logger import STDLibLogObserver, globalLogBeginner
 
 from config.asgi import application
-from config.server.connections import Factory
+from config.server.connections import Channel, Factory
 from config.server.requests import Request
+from config.server.sockets import Socket
 from config.server.warming import warm
 
 logger = logging.getLogger(__name__)
@@ -32,10 +33,10 @@ class Server(daphne.Server):
         self.factory = Factory(self)
         self.draining: asyncio.Task[None] | None = None
         self.deadline = 0.0
-        listener.listen(4096)
-        listener.setblocking(False)
-        self.port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.factory)
-        listener.close()  # the reactor has its own copy
+        loop = asyncio.get_event_loop()
+        self.port = loop.run_until_complete(
+            loop.create_server(lambda: Socket(Channel(self.factory)), sock=listener, backlog=4096)
+        )
 
     def create_application(self, request: Request, scope: dict[str, Any]) -> asyncio.Queue:
         messages: asyncio.Queue = asyncio.Queue()
@@ -49,7 +50,10 @@ class Server(daphne.Server):
     async def handle_reply(self, request: Request, message: dict[str, Any]) -> None:
         if not request.writable.is_set():  # daphne would buffer for a slow reader without end
             await request.writable.wait()
-        await super().handle_reply(request, message)
+        if message.get("more_body") and request.startedWriting and not request.finished:
+            request.write(message["body"])  # each word of an answer: daphne's checks are behind us
+        else:
+            await super().handle_reply(request, message)
 
     def on_signal(self) -> None:
         if self.draining:
@@ -60,7 +64,7 @@ class Server(daphne.Server):
 
     async def _drain(self) -> None:
         logger.info("Stopping: answers in progress have %d s.", settings.PARLOIR_GRACE_SECONDS)
-        self.port.stopListening()
+        self.port.close()
         for channel in list(self.factory.channels):
             channel.close_when_idle()
         while self.factory.channels and time.monotonic() < self.deadline:  # noqa: ASYNC110
