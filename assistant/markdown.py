@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from html import escape
+from importlib import import_module
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -76,6 +77,9 @@ class _Parser(MarkdownIt):
     def normalizeLink(self, url: str) -> str:
         return url  # it is compared with its source letter for letter
 
+
+# Short rows are padded to their header's width, which would let a small table become a huge one.
+import_module("markdown_it.rules_block.table").MAX_AUTOCOMPLETED_CELLS = 100  # type: ignore[attr-defined]
 
 _parser = _Parser("js-default", {"breaks": True}).disable(["image", "reference"])
 _parser.inline.ruler.before("link", "citation", _citation)

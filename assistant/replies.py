@@ -46,8 +46,10 @@ def write(exchange: Exchange, shown: str) -> Written:
     else:
         shown, sources = citations.resolve(shown, exchange.passages)
         reply = _words(exchange, shown)
-    urls = set(markdown.urls_in([step.result for step in exchange.steps]))
-    html = markdown.render(reply, urls=urls, cited={source.n for source in sources})
+    results = [step.result for step in exchange.steps] if "//" in reply else []
+    html = markdown.render(
+        reply, urls=set(markdown.urls_in(results)), cited={source.n for source in sources}
+    )
     return Written(reply, html, sources)
 
 

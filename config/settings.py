@@ -152,6 +152,7 @@ LANGUAGES = [
     ("es", "Español"),
 ]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+FORMAT_MODULE_PATH = "config.formats"
 LOCALE_PATHS = [PACKAGE / "locale"]
 TIME_ZONE = values.time_zone("PARLOIR_TIME_ZONE")
 

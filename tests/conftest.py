@@ -31,8 +31,10 @@ KEPT_TABLES = {
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    # Playwright keeps an event loop running once started, which async tests cannot share.
-    items.sort(key=lambda item: "playwright" in item.fixturenames)
+    # Both stay up once started. Playwright's event loop is one that async tests cannot share,
+    # and the shared server's worker would embed the fragments that other tests count.
+    lasting = ("playwright", "running_server")
+    items.sort(key=lambda item: [name in item.fixturenames for name in lasting])
 
 
 @pytest.fixture(scope="session")

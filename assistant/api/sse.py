@@ -5,7 +5,6 @@ import json
 from collections.abc import AsyncIterator
 from typing import get_args
 
-import orjson
 from django.http import StreamingHttpResponse
 
 from assistant.api import bodies
@@ -30,7 +29,7 @@ class EventStream(StreamingHttpResponse):
 
 
 def frame(event: Event) -> bytes:
-    data = orjson.dumps(event)
+    data = bodies.dumps(event)
     for raw, escaped in () if data.isascii() else _LINE_ENDS.items():
         data = data.replace(raw, escaped)
     return b"event: %b\ndata: %b\n\n" % (_NAMES[type(event)], data)

@@ -74,10 +74,15 @@ def results_content(calls: Sequence[Call], results: Sequence[Json]) -> Json:
 
 def calls_in(content: Json) -> tuple[Call, ...]:
     return tuple(
-        Call(clean(call.get("name", "")), clean(call.get("args") or {}), call.get("id"))
+        Call(clean(call.get("name", "")), _arguments(call), call.get("id"))
         for part in content.get("parts", ())
         if (call := part.get("functionCall")) is not None
     )
+
+
+def _arguments(call: Json) -> Json:
+    args = call.get("args")
+    return clean(args) if isinstance(args, dict) else {}
 
 
 def _without_references(result: Json) -> Json:

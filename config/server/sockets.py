@@ -1,6 +1,6 @@
 """uvloop's own sockets under daphne's HTTP.
 
-Twisted's would ask the loop when each word of an answer may be written, at three system calls a word.
+Twisted's would ask the loop for leave to write each word of an answer: three more system calls.
 """
 
 import asyncio

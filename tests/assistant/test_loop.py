@@ -149,3 +149,11 @@ async def test_a_huge_number_in_a_call_leaves_the_conversation_readable(ask, sta
     answer = await ask("Hi")
     thread = await staff.get(f"/api/v1/ai/conversations/{answer['conversation']}")
     assert thread.json()["turns"][0]["steps"][-1]["args"] == {"n": 10**30}
+
+
+@pytest.mark.parametrize("args", [["a list"], {"query": 10**30}])
+async def test_odd_arguments_fail_the_call_and_not_the_stream(staff, standin, args):
+    standin.script(calls(("search_knowledge", args)), say("Sorry."))
+    name, answer = events(await staff.post(STREAM, json={"message": "Hi"}))[-1]
+    assert name == "done" and not answer["steps"][-1]["ok"]
+    standin.refused.clear()  # it would not have sent such a call

@@ -98,3 +98,8 @@ async def test_quotations_keep_their_code_and_their_numbers(ask, settings):
     assert [source["n"] for source in answer["sources"]] == [1, 2]
     assert [a["data-n"] for tag, a in elements(answer["html"]) if tag == "button"] == ["1", "2"]
     assert "setup [2] [1]: use <code>tray[1]</code>" in answer["html"]
+
+
+def test_a_small_table_cannot_become_a_huge_one():
+    table = "|a" * 400 + "|\n" + "|-" * 400 + "|\n" + "a\n" * 400
+    assert len(markdown.render(table)) < 20 * len(table)

@@ -18,7 +18,7 @@ def booking(
         "Book %(days)d day of %(kind)s for %(name)s, from %(start)s to %(end)s",
         "Book %(days)d days of %(kind)s for %(name)s, from %(start)s to %(end)s",
         request.days,
-    ) % _facts(request, ctx.lang)
+    ) % _facts(request)
 
 
 def cancellation(ctx: ToolContext, demande_id: int) -> str:
@@ -27,19 +27,14 @@ def cancellation(ctx: ToolContext, demande_id: int) -> str:
         "Cancel %(days)d day of %(kind)s for %(name)s, from %(start)s to %(end)s",
         "Cancel %(days)d days of %(kind)s for %(name)s, from %(start)s to %(end)s",
         request.days,
-    ) % _facts(request, ctx.lang)
+    ) % _facts(request)
 
 
-def _facts(request: LeaveRequest, lang: str) -> dict[str, object]:
+def _facts(request: LeaveRequest) -> dict[str, object]:
     return {
         "days": request.days,
         "kind": request.get_kind_display(),
         "name": str(request.employee),  # with the id: two reports may share a name
-        "start": _day(request.start, lang),
-        "end": _day(request.end, lang),
+        "start": date_format(request.start),
+        "end": date_format(request.end),
     }
-
-
-def _day(day: date, lang: str) -> str:
-    # Mongolian months are numbers, so Django's day-first format reads "06 9-р сар 2027".
-    return date_format(day, "Y.m.d" if lang == "mn" else None)
