@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from procrastinate.contrib.django import app
 
-from assistant.models import Conversation, Handoff, Usage
+from assistant.models import Conversation, Handoff, ToolCall, Usage
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +46,9 @@ def forget(timestamp: int = 0) -> None:
             logger.info("Deleted %d conversations older than %d days.", count, kept.days)
         if count := _delete(old.filter(waiting, updated_at__lt=limit - GRACE)):
             logger.warning("Deleted %d conversations whose hand-off was never closed.", count)
+    if kept := period(visitors=False):
+        trials = ToolCall.objects.filter(turn=None, sensitive=False)  # no conversation holds these
+        trials.filter(created_at__lt=timezone.now() - kept).delete()
 
 
 @app.periodic(cron="*/5 * * * *")

@@ -51,6 +51,15 @@ def test_the_record_of_a_sensitive_call_stays(ana, settings):
     assert list(ToolCall.objects.values_list("tool", "username", "turn")) == [("book", "ana", None)]
 
 
+def test_calls_made_while_trying_a_draft_last_as_long_as_staff_conversations(db, settings):
+    settings.PARLOIR_RETENTION_DAYS_STAFF = 7
+    for tool, days, sensitive in [("old", 8, False), ("recent", 6, False), ("book", 8, True)]:
+        then = timezone.now() - timedelta(days=days)
+        ToolCall.objects.create(tool=tool, sensitive=sensitive, outcome="ok", created_at=then)
+    retention.forget()
+    assert set(ToolCall.objects.values_list("tool", flat=True)) == {"recent", "book"}
+
+
 def test_an_open_handoff_holds_its_conversation_90_days_more(db, caplog):
     for days, state in [(119, "open"), (121, "open"), (31, "closed")]:
         Handoff.objects.create(conversation=idle(days, f"{days}").conversation, state=state)
