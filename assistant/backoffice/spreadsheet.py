@@ -16,6 +16,7 @@ from assistant.database import visit
 BATCH = 500
 # Where the list separator is not a comma, a cell also starts after a semicolon, tab or line break.
 _FORMULA = re.compile(r'(^|[;\t\r\n])((?:[^\S\t\r\n]|")*[-=+@－＝＋＠])')
+_BULLET = re.compile(r"^( *)[-+](?= )", re.MULTILINE)  # "*" makes the same list, and no formula
 
 Rows = Iterable[Sequence[Any]]
 
@@ -44,4 +45,6 @@ def text(rows: Rows) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, datetime):
         return f"{timezone.localtime(value):%Y-%m-%d %H:%M:%S}"
-    return _FORMULA.sub(r"\1'\2", value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return _FORMULA.sub(r"\1'\2", _BULLET.sub(r"\1*", value))
+    return value

@@ -80,6 +80,11 @@ def test_the_export_has_a_row_for_each_turn(editor, monkeypatch):
     assert (row["rating"], row["sources"], other["question"]) == ("-1", "Handbook", "Other")
 
 
+def test_a_list_is_exported_as_a_list():
+    exported = spreadsheet.text([["- Lyon\n  + RTT\n-5"]])
+    assert exported == '"* Lyon\n  * RTT\n\'-5"\r\n'
+
+
 @given(st.lists(st.text('=+-@;,"\t\r\n a'), min_size=1, max_size=3))
 def test_no_cell_is_a_formula_whatever_the_separator(cells):
     for separator in ",;\t":
