@@ -97,7 +97,8 @@ class FragmentAdmin(EntryAdmin):
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Fragment, form: Any, change: bool) -> None:
-        if obj.document_id:
+        changed = any(form.cleaned_data[n] != form.initial.get(n) for n in form.changed_data)
+        if obj.document_id and changed:
             _mark_edited([obj.document_id])
         if obj.document and not change:
             obj.position = obj.document.fragments.aggregate(n=Max("position", default=0))["n"] + 1

@@ -25,7 +25,7 @@ class Stored:
     @property
     def warning(self) -> str:
         places = ", ".join(self.omitted[:10]) + ("…" if self.omitted[10:] else "")
-        return places and _("Pages or rows left out for lack of text: %s") % places
+        return places and _("Pages, rows or columns left out, hidden or without text: %s") % places
 
 
 def store(
@@ -59,8 +59,8 @@ def store(
         reading = reading or read_safely(source, data)
         document.title, document.url = reading.title, reading.url or document.url
         document.digest, document.edited = digest, False
-        document.save()
         replace_fragments(document, reading.pieces)
+        document.save()  # last, since deleting a fragment clears the digest
     return Stored(Status.ADDED if created else Status.REPLACED, document, reading.omitted)
 
 

@@ -52,6 +52,27 @@ CREATE TRIGGER follow_document AFTER UPDATE ON knowledge_document FOR EACH ROW
 WHEN ((NEW.audience, NEW.enabled) <> (OLD.audience, OLD.enabled))
 EXECUTE FUNCTION knowledge_follow_document();
 
+-- An import must not overwrite a reworded fragment, nor skip a file whose fragments have gone.
+CREATE FUNCTION knowledge_leave_file() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP = 'UPDATE' THEN
+        UPDATE knowledge_document SET edited = true WHERE id = NEW.document_id AND NOT edited;
+    ELSIF TG_OP = 'DELETE' THEN
+        UPDATE knowledge_document SET digest = '' WHERE id IN (SELECT document_id FROM gone);
+    ELSE
+        UPDATE knowledge_document SET digest = '';
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER reworded AFTER UPDATE OF title, content ON ai_knowledge FOR EACH ROW
+WHEN ((NEW.title, NEW.content) <> (OLD.title, OLD.content)) EXECUTE FUNCTION knowledge_leave_file();
+
+CREATE TRIGGER deleted AFTER DELETE ON ai_knowledge REFERENCING OLD TABLE AS gone
+EXECUTE FUNCTION knowledge_leave_file();
+
+CREATE TRIGGER emptied AFTER TRUNCATE ON ai_knowledge EXECUTE FUNCTION knowledge_leave_file();
+
 -- Bumping the version at once would lock its row until commit, and a long import would block every
 -- edit. So statements leave a note, and the version moves as their transaction commits.
 CREATE TABLE knowledge_change (

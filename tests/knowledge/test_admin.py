@@ -60,6 +60,13 @@ def test_publishing_is_not_an_edit_that_would_stop_the_next_import(publisher, ke
     assert not Document.objects.get().edited
 
 
+def test_saving_a_fragment_as_it_is_is_no_edit(editor):
+    pk = add("Wifi", "Ask\nIT", document=Document.objects.create(title="IT")).pk
+    form = {"title": "Wifi", "content": "Ask\r\nIT", "audience": "staff", "enabled": "on"}
+    assert editor.post(f"{FRAGMENTS}{pk}/change/", form).status_code == 302
+    assert not Document.objects.get().edited
+
+
 @pytest.mark.parametrize("action", ["add", "change", "delete", "delete_selected"])
 def test_any_change_to_a_fragment_marks_its_document_as_edited(editor, action):
     document = Document.objects.create(title="IT")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from psycopg import DataError
 
 from knowledge.importing import splitting
@@ -173,3 +174,21 @@ def test_real_corpus_imports_row_for_row_and_answers_its_questions(shared):
         if query["relevant"]
     ]
     assert sum(hits) > 0.85 * len(hits)
+
+
+@pytest.mark.parametrize(
+    "sql", ["DELETE FROM ai_knowledge WHERE title LIKE '%Pay'", "TRUNCATE ai_knowledge"]
+)
+def test_fragments_deleted_by_sql_come_back_with_their_file(sql):
+    run(write("guide.md"))
+    connection.check_constraints()  # TRUNCATE refuses a table with checks still deferred
+    connection.cursor().execute(sql)
+    assert "1 replaced" in run("guide.md") and "1 unchanged" in run("guide.md")
+    assert texts() == ["Ten days of leave.", "Paid monthly."]
+
+
+def test_fragment_reworded_by_sql_is_not_overwritten():
+    run(write("guide.md", "Ten days"))
+    Fragment.objects.update(content="Twelve days")
+    assert "1 kept" in run(write("guide.md", "Eleven days"))
+    assert texts() == ["Twelve days"]
