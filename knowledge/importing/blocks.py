@@ -34,7 +34,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Omission:
-    """A page or a row that could not be used, which whoever imports the file should know."""
+    """A page, a row or a column that was left out, which whoever imports the file should know."""
 
     place: str
 

@@ -68,7 +68,7 @@ def _walk(root: LexborNode, *, structure: bool) -> Iterator[str | Block]:
             yield Heading(one_line(_text(node)), HEADINGS[node.tag])
         elif structure and node.tag == "table" and (table := _table(node)):
             yield from (Prose(child.text()) for child in node.iter() if child.tag == "caption")
-            yield table
+            yield from table
         elif node.is_element_node:
             before, after = _marks(node, numbers)
             yield before
@@ -102,13 +102,16 @@ def _tidy(words: list[str]) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _table(node: LexborNode) -> Table | None:
-    """A table of data; None for one that only lays the page out."""
+def _table(node: LexborNode) -> list[Block]:
+    """A table of data, after any title that spans it; nothing if it only lays the page out."""
     if any(inner.tag in ("table", "h1", "h2", "h3") for inner in islice(node.traverse(), 1, None)):
-        return None
+        return []
     lines = ([cell for cell in line.iter() if cell.tag in ("td", "th")] for line in node.css("tr"))
     rows = unmerge([Cell(_text(cell), *_spans(cell)) for cell in line] for line in lines)
-    return Table(rows[0], rows[1:]) if len(rows) > 1 and max(map(len, rows)) > 1 else None
+    if len(rows) < 2 or max(map(len, rows)) < 2:
+        return []
+    start = next((n for n, row in enumerate(rows) if len(set(row)) > 1), 0)
+    return [*(Prose(row[0]) for row in rows[:start]), Table(rows[start], rows[start + 1 :])]
 
 
 def _text(node: LexborNode) -> str:

@@ -14,6 +14,7 @@ from knowledge.importing.blocks import Block, Content, Heading, Omission, Prose
 from knowledge.importing.limits import Refused
 from knowledge.importing.readers import pdf_lines
 from knowledge.importing.readers.pdf_lines import Line
+from knowledge.importing.readers.pdf_margins import without_repeats
 from knowledge.importing.text import one_line
 
 LARGER = 1.12
@@ -39,7 +40,8 @@ def read(data: bytes) -> Content:
             page.close()
         if not lines or len(scans) == len(pdf):
             raise Refused(_("The PDF has no text: it looks scanned. Run it through OCR first."))
-        return Content([*_blocks(lines, _bookmarks(pdf)), *(Omission(str(n)) for n in scans)])
+        blocks = _blocks(without_repeats(lines), _bookmarks(pdf))
+        return Content([*blocks, *(Omission(str(n)) for n in scans)])
 
 
 def _is_picture(page: pdfium.PdfPage) -> bool:

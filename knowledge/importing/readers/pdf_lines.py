@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from ctypes import c_double
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -24,6 +25,7 @@ class Line:
     text: str
     size: float
     page: int
+    height: int  # above the foot of the page
 
 
 def lines(page: PdfTextPage, number: int) -> Iterator[Line]:
@@ -43,7 +45,8 @@ def lines(page: PdfTextPage, number: int) -> Iterator[Line]:
             text = _as_read(_as_drawn(page, first, last))
         text = GLYPH_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
         # The smaller end, so that a dropped capital or a large bullet makes no heading.
-        yield Line(one_line(text), min(_size(page, first), _size(page, last)), number)
+        size = min(_size(page, first), _size(page, last))
+        yield Line(one_line(text), size, number, _height(page, first))
 
 
 def _length(text: str) -> int:
@@ -59,6 +62,12 @@ def _matrix(page: PdfTextPage, index: int) -> raw.FS_MATRIX:
 def _size(page: PdfTextPage, index: int) -> float:
     matrix = _matrix(page, index)
     return round(raw.FPDFText_GetFontSize(page, index) * math.hypot(matrix.c, matrix.d), 1)
+
+
+def _height(page: PdfTextPage, index: int) -> int:
+    x, y = c_double(), c_double()
+    raw.FPDFText_GetCharOrigin(page, index, x, y)
+    return round(y.value)
 
 
 def _as_drawn(page: PdfTextPage, first: int, last: int) -> str:

@@ -18,6 +18,7 @@ ANSWER = re.compile(
 TITLE = re.compile(r"(title|titre|titulo)$")
 CONTENT = re.compile(r"(content|contenu|contenido)$")
 LINK = re.compile(r"(url|link|lien|enlace|source|ссылка|холбоос|链接|(ال)?رابط)$")
+SENTENCE = re.compile(r"(\s\S+){3}[.!]$|。$")  # four words: "Price incl. tax." is a name
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,20 +53,32 @@ def layout(rows: Sequence[Row]) -> Layout:
                 return Layout(index + 1, row, (question, answer))
     width = max(len(row.filled) for row in top)
     index = next(index for index, row in enumerate(top) if len(row.filled) > width / 2)
+    while index + 1 < len(top) and _is_title(top[index], top[index + 1]):
+        index += 1
     first, body = rows[index], rows[index + 1 :]
     if width == 2:
         question, answer = first.filled
-        if _asks(first[question]):
-            return Layout(index, Row(0, [""] * len(first.cells)), (question, answer))
+        headless = Layout(index, Row(0, [""] * len(first.cells)), (question, answer))
+        if _asks(first[question]) or SENTENCE.search(first[answer]):
+            return headless
         if sum(_asks(row[question]) for row in body) > len(body) / 2:
-            return Layout(index + 1, first, (question, answer))
+            # A FAQ's header is not imported, so a row that may be an answer is not taken for it.
+            named = all(map(_is_name, first.cells)) and not first[answer].endswith(".")
+            return Layout(index + 1, first, (question, answer)) if named else headless
     return Layout(index + 1, first)
+
+
+def _is_title(row: Row, below: Row) -> bool:
+    """A title of several cells, such as a name and a date, stands apart from a wider header."""
+    own, names = row.filled, below.filled
+    wider = names[-1] > own[-1] or (names[0] == own[0] and len(names) > len(own))
+    return wider and below.number > row.number + 1 and all(map(_is_name, below.cells))
 
 
 def blocks(rows: Sequence[Row], found: Layout, sheet: str = "") -> Iterator[Block]:
     body = [row for row in rows[found.start :] if row.cells != found.header.cells]
     if found.faq:
-        yield from _entries(body, found.header, *found.faq, place=f"{sheet}!" if sheet else "")
+        yield from _entries(body, found.header, *found.faq, sheet)
         return
     above = [cell for row in rows[: found.start - 1] for cell in row.cells if cell]
     yield Heading(sheet, 2)
@@ -75,14 +88,18 @@ def blocks(rows: Sequence[Row], found: Layout, sheet: str = "") -> Iterator[Bloc
     yield Table([found.header[column] for column in columns], cells)
 
 
+def place(sheet: str, part: int | str) -> str:
+    return f"{sheet}!{part}" if sheet else str(part)
+
+
 def _entries(
-    rows: list[Row], header: Row, question: int, answer: int, place: str
+    rows: list[Row], header: Row, question: int, answer: int, sheet: str
 ) -> Iterator[Entry | Omission]:
     link, title = _column(header, LINK), ""
     for row in rows:
         title = row[question] or title  # a question merged over several rows fills only the first
         if not row[answer]:
-            yield Omission(f"{place}{row.number}")
+            yield Omission(place(sheet, row.number))
             continue
         url = web_address(row[link]) if link is not None else ""
         others = [
@@ -100,10 +117,14 @@ def _column(row: Row, pattern: re.Pattern[str]) -> int | None:
 
 
 def _is(cell: str, pattern: re.Pattern[str]) -> bool:
-    if len(cell) > 30 or any(map(str.isdigit, cell)) or _asks(cell):
+    if not _is_name(cell):
         return False
     letters = unicodedata.normalize("NFKD", cell.casefold().replace("_", " "))
     return bool(pattern.match("".join(c for c in letters if not unicodedata.combining(c))))
+
+
+def _is_name(cell: str) -> bool:
+    return not (len(cell) > 30 or any(map(str.isdigit, cell)) or _asks(cell))
 
 
 def _asks(cell: str) -> bool:

@@ -1,14 +1,16 @@
-"""Excel workbooks: every visible sheet, with values as Excel shows them where that matters."""
+"""Excel workbooks: what their author left visible, with values as Excel shows them."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime, time
 from typing import Any
+from xml.parsers import expat
 
 from openpyxl import load_workbook
+from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 
-from knowledge.importing.blocks import Block, Content
+from knowledge.importing.blocks import Block, Content, Omission
 from knowledge.importing.readers import sheet
 from knowledge.importing.readers.office import checked_archive
 from knowledge.importing.text import clean
@@ -20,10 +22,14 @@ UNIT = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|([$€£¥₮₽])')
 def read(data: bytes) -> Content:
     book = load_workbook(checked_archive(data), read_only=True, data_only=True, keep_links=False)
     visible = [page for page in book.worksheets if page.sheet_state == "visible"]
-    sheets = {page.title: rows for page in visible if (rows := list(_rows(page)))}
+    sheets = {page: rows for page in visible if (rows := list(_rows(page)))}
     blocks: list[Block] = []
-    for name, rows in sheets.items():
-        blocks += sheet.blocks(rows, sheet.layout(rows), name if len(sheets) > 1 else "")
+    for page, filled in sheets.items():
+        name = page.title if len(sheets) > 1 else ""
+        rows, hidden = _shown(filled, *_hidden(page))
+        blocks += [Omission(sheet.place(name, each)) for each in hidden]
+        if rows:
+            blocks += sheet.blocks(rows, sheet.layout(rows), name)
     return Content(blocks)
 
 
@@ -32,6 +38,43 @@ def _rows(page: Any) -> Iterator[sheet.Row]:
     for number, row in enumerate(page.iter_rows(), 1):
         if any(cells := [_text(cell) for cell in row]):
             yield sheet.Row(number, cells)
+
+
+def _hidden(page: Any) -> tuple[set[int], set[int]]:
+    """Hidden rows, from 1, and columns, from 0. openpyxl does not tell when it streams a sheet."""
+    rows: set[int] = set()
+    columns: set[int] = set()
+    number = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal number
+        hidden = attributes.get("hidden") in ("1", "true")
+        if tag.endswith(" row"):
+            number = int(float(attributes.get("r", number + 1)))
+            rows.update([number] if hidden else [])
+        elif hidden and tag.endswith(" col"):
+            columns.update(range(int(attributes["min"]) - 1, int(attributes["max"])))
+
+    parser = expat.ParserCreate(namespace_separator=" ")
+    parser.StartElementHandler = start
+    with page._get_source() as source:
+        parser.ParseFile(source)
+    return rows, columns
+
+
+def _shown(
+    filled: list[sheet.Row], rows: set[int], columns: set[int]
+) -> tuple[list[sheet.Row], list[int | str]]:
+    """The rows as their author sees them, and the names of the hidden parts that hold text."""
+    used = columns.intersection(column for row in filled for column in row.filled)
+    hidden: list[int | str] = [get_column_letter(column + 1) for column in sorted(used)]
+    shown = []
+    for row in filled:
+        if row.number in rows:
+            hidden.append(row.number)
+        elif any(cells := ["" if n in used else cell for n, cell in enumerate(row.cells)]):
+            shown.append(sheet.Row(row.number, cells))
+    return shown, hidden
 
 
 def _text(cell: Any) -> str:

@@ -1,3 +1,4 @@
+import pytest
 from docx import Document
 
 from knowledge.importing.reading import read
@@ -73,3 +74,10 @@ def test_word_document_keeps_its_title_headings_lists_and_tables():
             "- Keep <receipts>\n\n| Meal | Limit |\n| --- | --- |\n| Lunch | 20 € |",
         )
     ]
+
+
+@pytest.mark.parametrize("span", ["", "colspan=2"])
+def test_title_across_a_table_is_not_taken_for_its_header(span):
+    page = f"<table><tr><th {span}>Limits<tr><th>City<th>Hotel<tr><td>Lyon<td>110</table>"
+    table = "| City | Hotel |\n| --- | --- |\n| Lyon | 110 |"
+    assert pieces("a.html", page) == [("a", f"Limits\n\n{table}")]

@@ -22,6 +22,18 @@ def test_bookmarks_make_headings_of_lines_in_ordinary_type():
     assert [title for title, _ in pieces("a.pdf", data)] == ["a › Leave › RTT", "a › Pay"]
 
 
+def test_running_header_and_footer_are_kept_once_and_a_table_header_on_every_page():
+    rows = ["City Limit\nLyon 110", "City Limit\nParis 160", "City Limit\nNice 120"]
+    pages = [
+        ["Brindille 2", "", *text.split("\n"), "", f"Page {number} of 3"]
+        for number, text in enumerate(rows, 1)
+    ]
+    first = f"Brindille 2\n{rows[0]}\nPage 1 of 3"
+    assert [text for _, text in pieces("a.pdf", pdf(*pages))] == [first, *rows[1:]]
+    bare = pdf(*(text.split("\n") for text in rows))
+    assert [text for _, text in pieces("a.pdf", bare)] == rows
+
+
 @pytest.mark.parametrize("page", [[SCAN], [SCAN, "Scanned by a phone"], []])
 def test_scanned_pdf_is_refused(page):
     with pytest.raises(Refused, match="scanned"):

@@ -77,6 +77,35 @@ def test_other_table_keeps_its_header_and_the_title_above_it():
     ]
 
 
+@pytest.mark.parametrize("first", [("Hours", "9 to 5"), ("Parking", "Free."), ("停车", "免费。")])
+def test_faq_without_a_header_keeps_a_first_row_that_asks_nothing(first):
+    assert pieces("faq.csv", as_csv([first, *FAQ])) == [first, *FAQ]
+
+
+def test_a_sentence_is_not_the_header_of_the_rows_below_it():
+    rows = [("Parking", "The car park is free."), ("Canteen", "It opens at noon.")]
+    assert pieces("faq.csv", as_csv(rows)) == rows
+
+
+@pytest.mark.parametrize(
+    ("title", "corner"),
+    [((), ""), (("Limits", "2026"), ""), (("Limits", "2026"), "City"), (("A", "", "B"), "City")],
+)
+def test_table_finds_its_header_under_a_title_of_several_cells(title, corner):
+    rows = [title, (), (corner, "Hotel", "Meal"), (), ("Lyon", "110", "25")]
+    table = f"| {corner} | Hotel | Meal |\n| --- | --- | --- |\n| Lyon | 110 | 25 |"
+    for name, data in [("a.csv", as_csv(rows)), ("a.xlsx", saved(workbook(Sheet=rows)))]:
+        assert [content for _, content in pieces(name, data)] == [table]
+
+
+def test_hidden_rows_and_columns_are_left_out_and_reported():
+    book = workbook(Sheet=[(*HEADER, "Note", "Cost"), (*FAQ[0], "Secret", 9), FAQ[1]])
+    book.active.row_dimensions[3].hidden = True
+    book.active.column_dimensions.group("C", "F", hidden=True)
+    assert pieces("a.xlsx", saved(book)) == [FAQ[0]]
+    assert read("a.xlsx", saved(book)).omitted == ["C", "D", "3"]
+
+
 def test_workbook_gives_its_visible_sheets():
     book = workbook(Faq=[HEADER, FAQ[0]], Desks=[("Name", "Floor"), ("IT", 2)], Pay=[("a", "b")])
     book["Pay"].sheet_state = "hidden"
