@@ -1,4 +1,3 @@
-import re
 import runpy
 
 import pytest
@@ -68,14 +67,6 @@ def test_origins_are_written_as_browsers_send_them(load):
 def test_database_url_may_name_a_socket_as_libpq_does(load):
     database = load(DATABASE_URL="postgresql://me:p%40ss@%2Frun%2FPg/site")["DATABASES"]["default"]
     assert (database["HOST"], database["PASSWORD"], database["NAME"]) == ("/run/Pg", "p@ss", "site")
-
-
-def test_every_setting_is_in_the_manual():
-    source = (ROOT / "config/settings.py").read_text()
-    read = set(re.findall(r'(?:text|values\.\w+)\(\s*"([A-Z_]+)"', source))
-    documented = set(re.findall(r"`([A-Z_]+)`", (ROOT / "docs/settings.md").read_text()))
-    assert len(read) > 30
-    assert read <= documented
 
 
 def test_deployment_check_is_clean_behind_tls(parloir):

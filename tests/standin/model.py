@@ -75,6 +75,8 @@ def _embed(one):
 
 def _answer(body, turn, texts, question):
     tools = {one["name"]: one for one in declarations(body)}
+    if body.get("toolConfig", {}).get("functionCallingConfig", {}).get("mode") == "ANY":
+        return call(next(iter(tools)))
     rounds = [
         [result["response"] for result in results]
         for content in turn
