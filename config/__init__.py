@@ -1,1 +1,3 @@
 """Settings, routes, the server and the commands that run it."""
+
+__version__ = "0.1.0"

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 
 import django
 from django.conf import settings
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-from config import postgres
+from config import __version__, postgres
 from config.environment import text
 
 NO_DATABASE = {
@@ -22,16 +22,23 @@ NO_DATABASE = {
 }
 # These see the schema as it is, or migrate it themselves.
 AS_IS = {"backup", "dbshell", "makemigrations", "migrate", "restore", "showmigrations", "up"}
+HELP = {"-h", "--help"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    command = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if command in {"--version", "version"}:
+        print(__version__)
+        return
     configured = text("PARLOIR_MODE") or text("GEMINI_API_KEY") or text("GEMINI_VERTEX_PROJECT")
     if command == "up" and not configured:
         os.environ["PARLOIR_MODE"] = "search"
     _set_up_django()
-    wants_help = {"-h", "--help"} & set(sys.argv)
+    if command in HELP:
+        _introduce()
+        return
+    wants_help = HELP & set(sys.argv)
     with ExitStack() as stack:
         if command in get_commands().keys() - NO_DATABASE and not wants_help:
             signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
@@ -45,6 +52,16 @@ def main() -> None:
             execute_from_command_line(["parloir", *sys.argv[1:]])
         except KeyboardInterrupt:
             sys.exit(130)
+
+
+def _introduce() -> None:
+    """List our own commands, which Django's list buries among its own."""
+    print("Usage: parloir COMMAND [--help]\n")
+    ours = {"config", "assistant", "knowledge", *settings.PARLOIR_TOOL_APPS}
+    for name, app in sorted(get_commands().items()):
+        if app in ours and name != "work":
+            print(f"  {name:18}{load_command_class(app, name).help.partition('. ')[0].rstrip('.')}")
+    print("\n`parloir help` also lists Django's commands, such as changepassword.")
 
 
 def _set_up_django() -> None:

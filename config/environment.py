@@ -4,16 +4,15 @@ import os
 import secrets
 from pathlib import Path
 
-import environ
 import platformdirs
 
+from config import envfile
 from config.locks import locked
 
 # Root's own folders are closed to the unprivileged user that runs PostgreSQL.
 AS_ROOT = os.geteuid() == 0
 
-if Path(".env").is_file():
-    environ.Env.read_env(".env", encoding="utf-8-sig")
+os.environ.update(envfile.read() | os.environ)
 
 
 def text(name: str, default: str = "") -> str:

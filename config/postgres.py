@@ -23,6 +23,7 @@ PREFIX = CACHE / f"postgresql-{MAJOR}"
 DATA = HOME / "postgres"
 # A socket's path is limited to about 100 bytes, so it cannot live in a data folder of any depth.
 SOCKETS = CACHE / "sockets" / hashlib.sha256(bytes(HOME)).hexdigest()[:12]
+SOCKET, SOCKET_BYTES = SOCKETS / ".s.PGSQL.5432", 107
 DATABASE: dict[str, Any] = {
     "HOST": str(SOCKETS),
     "PORT": 5432,
@@ -39,6 +40,7 @@ OPTIONS = (
 @contextmanager
 def running() -> Iterator[None]:
     """Keep the server up for the length of the block."""
+    _require_cache()
     with locked(HOME / "postgres.users", fcntl.LOCK_SH) as users:
         start()
         try:
@@ -53,7 +55,7 @@ def running() -> Iterator[None]:
 
 def listening() -> bool:
     with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(SOCKETS / ".s.PGSQL.5432")) == 0
+        return probe.connect_ex(str(SOCKET)) == 0
 
 
 def start() -> None:
@@ -80,6 +82,7 @@ def start() -> None:
 
 def program(name: str) -> Path:
     """The path of one of PostgreSQL's programs, which are downloaded the first time."""
+    _require_cache()
     with _public_files(), locked(CACHE / "install.lock"):
         if not (PREFIX / ".installed").exists():
             print(f"Installing PostgreSQL {MAJOR} with pgvector in {PREFIX}…", file=sys.stderr)
@@ -92,6 +95,16 @@ def program(name: str) -> Path:
                 ) from None
             (PREFIX / ".installed").touch()
     return PREFIX / "bin" / name
+
+
+def _require_cache() -> None:
+    advice = "" if AS_ROOT else " Set XDG_CACHE_HOME to another folder."
+    if len(bytes(SOCKET)) > SOCKET_BYTES:
+        raise SystemExit(f"The path of {CACHE} is too long to hold PostgreSQL's socket.{advice}")
+    with _public_files(), suppress(OSError):
+        CACHE.mkdir(parents=True, exist_ok=True)
+    if not os.access(CACHE, os.W_OK):
+        raise SystemExit(f"Cannot write to {CACHE}, where PostgreSQL is installed.{advice}")
 
 
 async def _download() -> None:

@@ -4,13 +4,10 @@ import atexit
 import os
 import shutil
 import tempfile
-from pathlib import Path
 
-from environ import Env
+from config import envfile
 
-if Path(".env").is_file():
-    Env.read_env(".env", encoding="utf-8-sig")
-for name in list(os.environ):
+for name in [*os.environ, *envfile.read()]:
     if name.startswith(("PARLOIR_", "GEMINI_")) or name in {
         "DATABASE_URL",
         "REDIS_URL",

@@ -1,6 +1,10 @@
+from pathlib import Path
+
+import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
+from config import postgres
 from config.database import schema
 
 
@@ -20,3 +24,13 @@ def test_connections_that_the_database_closed_are_replaced_unseen(db):
     for _ in range(12):
         assert not User.objects.exists()
         connection.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "cause"),
+    [("CACHE", "/dev/null/cache", "Cannot write to"), ("SOCKET", "/" + "é" * 54, "too long")],
+)
+def test_unusable_cache_folder_is_named(monkeypatch, name, path, cause):
+    monkeypatch.setattr(postgres, name, Path(path))
+    with pytest.raises(SystemExit, match=cause), postgres.running():
+        pass
