@@ -1,5 +1,8 @@
+from io import BytesIO
+
 import pytest
 from docx import Document
+from PIL import Image
 
 from knowledge.importing.reading import read
 from tests.knowledge.importing.files import pieces, saved
@@ -81,3 +84,13 @@ def test_title_across_a_table_is_not_taken_for_its_header(span):
     page = f"<table><tr><th {span}>Limits<tr><th>City<th>Hotel<tr><td>Lyon<td>110</table>"
     table = "| City | Hotel |\n| --- | --- |\n| Lyon | 110 |"
     assert pieces("a.html", page) == [("a", f"Limits\n\n{table}")]
+
+
+def test_word_text_formatted_as_hidden_is_left_out():
+    document = Document()
+    paragraph = document.add_paragraph("The price is ")
+    paragraph.add_run("9 € at cost, so ").font.hidden = True
+    paragraph.add_run("20 €.").font.hidden = False
+    Image.new("L", (1, 1)).save(picture := BytesIO(), "PNG")
+    document.add_picture(picture)
+    assert pieces("a.docx", saved(document)) == [("a", "The price is 20 €.")]
