@@ -59,6 +59,11 @@ class PromptAdmin(admin.ModelAdmin):
             *super().get_urls(),
         ]
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        layers = (Prompt(layer=layer) for layer in Prompt.Layer)
+        Prompt.objects.bulk_create(layers, ignore_conflicts=True)  # SQL may have deleted one
+        return super().changelist_view(request, extra_context)
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
@@ -103,6 +108,9 @@ def restore(request: HttpRequest, pk: int, number: int) -> HttpResponse:
 
 
 def _save(request: HttpRequest, prompt: Prompt) -> None:
+    stored = Prompt.objects.get(pk=prompt.pk)
+    if stored.text != (stored.history.values_list("text", flat=True).first() or ""):
+        stored.save()  # SQL wrote this text, and the history does not have it yet
     prompt._history_user = request.user  # type: ignore[attr-defined]
     prompt.save()
 

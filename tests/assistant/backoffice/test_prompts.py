@@ -57,3 +57,16 @@ def test_a_diff_spells_both_texts(old, new):
     for text, absent in [(old, "ins"), (new, "del")]:
         spelled = "".join(part for tag, part in pieces if tag != absent)
         assert spelled.splitlines() == text.splitlines()
+
+
+def test_a_layer_deleted_by_sql_can_be_edited_again(editor):
+    Prompt.objects.all().delete()
+    assert editor.get("/admin/prompts/prompt/").context["cl"].result_count == 2
+
+
+def test_a_text_written_by_sql_joins_the_history_before_it_is_replaced(editor):
+    Prompt.objects.all().delete()
+    [scope] = Prompt.objects.bulk_create([Prompt(layer="scope", text="By SQL")])
+    for text in ("First", "Second"):
+        editor.post(f"/admin/prompts/prompt/{scope.pk}/change/", {"text": text})
+    assert [record.text for record in scope.history.all()] == ["Second", "First", "By SQL"]
