@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import psycopg
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from config.environment import kept_secret_key, text
 from config.models import SecretKey
@@ -38,6 +40,7 @@ def prepare(*, always: bool = False) -> None:
     """Migrate if anything is pending. Row policies follow the code, so `up` always migrates."""
     with exclusively() as holder:
         if always or _pending():
+            _require_migrations()
             require_pgvector(holder)
             call_command("migrate", verbosity=0, skip_checks=True)
         if not text("PARLOIR_SECRET_KEY"):
@@ -54,6 +57,15 @@ def require_pgvector(database: psycopg.Connection) -> None:
         raise SystemExit(
             f"The database needs pgvector: have a superuser run CREATE EXTENSION vector.\n{error}"
         ) from None
+
+
+def _require_migrations() -> None:
+    written = {label for label, _ in MigrationLoader(None).disk_migrations}
+    for app in apps.get_app_configs():
+        if app.label not in written and any(model._meta.managed for model in app.get_models()):
+            raise SystemExit(
+                f"{app.name} has models and no migration: run `parloir makemigrations {app.label}`."
+            )
 
 
 def _pending() -> bool:

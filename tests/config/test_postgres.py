@@ -34,3 +34,9 @@ def test_unusable_cache_folder_is_named(monkeypatch, name, path, cause):
     monkeypatch.setattr(postgres, name, Path(path))
     with pytest.raises(SystemExit, match=cause), postgres.running():
         pass
+
+
+def test_tool_app_without_a_migration_is_told_what_to_run(db, settings):
+    settings.MIGRATION_MODULES = {"hr": None}
+    with pytest.raises(SystemExit, match="parloir makemigrations hr"):
+        schema.prepare(always=True)
