@@ -13,10 +13,11 @@ PREFIX = Path(sys.prefix) / "programs"  # the Makefile puts its bin on PATH
 # Debian's nginx and Redis would start as system services, so those come from conda-forge.
 DEBIAN = {
     "chromium": ["chromium", "fonts-noto-core", "fonts-noto-cjk"],
+    "curl": ["curl"],
     "espeak-ng": ["espeak-ng"],
     "ffmpeg": ["ffmpeg"],
 }
-CONDA = {"ffmpeg", "nginx", "redis-server"}
+CONDA = {"curl", "ffmpeg", "nginx", "redis-server"}
 
 
 def missing() -> list[str]:
