@@ -18,11 +18,12 @@ class Reader:
         self.folder, self.standin = folder, standin
         self.command = folder / ".venv/bin/parloir"
         self.env = {"DATABASE_URL": self.database_url("site"), "GEMINI_BASE_URL": standin.url}
+        self.env["PYTHONPATH"] = f"{folder}:{ROOT}"  # the checkout may hold a `shop` of its own
         # The tests blank the developer's own settings, and a blank one would hide the reader's.
         blank = " ".join(name for name, value in os.environ.items() if not value)
         hide = f'for name in {blank}; do [ -n "${{!name}}" ] || unset $name; done'
         here = shlex.quote(str(folder))
-        manage = shlex.join([sys.executable, str(ROOT / "manage.py")])
+        manage = shlex.join([sys.executable, "-P", str(ROOT / "manage.py")])
         self.add(self.command, f'#!/bin/bash\n{hide}\ncd {here}\nexec {manage} "$@"\n')
         self.command.chmod(0o755)
         self.add(".venv/bin/activate", f"PATH={here}/.venv/bin:$PATH\n")

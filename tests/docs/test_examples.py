@@ -11,7 +11,7 @@ import pytest
 from tests.browser.acts import ask
 from tests.clients import CHAT
 from tests.docs.pages import BLOCKS
-from tests.servers import ROOT, serve
+from tests.servers import serve
 from tests.standin import call, say
 
 pytestmark = pytest.mark.xdist_group("docs")
@@ -35,6 +35,7 @@ KEY, COMMANDS = example("README", "GEMINI_API_KEY="), example("README", "parloir
 SETTINGS, BEHIND_TLS = example("settings", "PARLOIR_URL="), example("deployment", "PARLOIR_URL=")
 GRANTS, BACKUP = example("deployment", "CREATE ROLE"), example("deployment", "parloir backup")
 SHOP = [
+    ("shop/__init__.py", ""),
     ("shop/models.py", example("tools", "# shop/models.py")),
     ("shop/tools.py", example("tools", "# shop/tools.py")),
     ("shop/tools.py", example("tools", "@about_user")),
@@ -96,7 +97,7 @@ def test_translation_example_is_spoken(reader, site):
 def test_client_example_prints_an_answer(reader):
     reader.standin.script(say("A day off."))
     script = shlex.join([sys.executable, "-c", CLIENT])
-    printed = reader.run(script, GEMINI_API_KEY=reader.standin.key, PYTHONPATH=str(ROOT))
+    printed = reader.run(script, GEMINI_API_KEY=reader.standin.key)
     assert printed.startswith("A day off. [")
 
 
