@@ -24,7 +24,7 @@ peer = import_module(f"benchmarks.peers.{os.environ['PEER']}")
 async def ask(question):
     conversation, user, pieces = uuid.uuid4(), question.asker.user, []
     yield Start(str(conversation))
-    async for text in peer.answer(question.message, user, os.environ["FORM"] == "first"):
+    async for text in peer.answer(question.message, user, os.environ["FORM"] != "tool"):
         pieces.append(text)
         yield Delta(text)
     turn = await visit(work.save, conversation, user, question.message, "".join(pieces))
@@ -32,4 +32,6 @@ async def ask(question):
 
 
 chat.ask = ask
+if os.environ["FORM"] == "view":
+    import_module("benchmarks.peers.plain").install()
 main()

@@ -59,3 +59,13 @@ async def steadily(asking, rate, seconds):
         await asyncio.sleep(started + n / rate - time.perf_counter())
         tasks.append(asyncio.create_task(asking()))
     return await asyncio.gather(*tasks)
+
+
+async def in_turn(asking, askers, times):
+    """Askers who start 50 ms apart, and ask again as soon as they are answered."""
+
+    async def asker(n):
+        await asyncio.sleep(n / 20)
+        return [await asking() for _ in range(times)]
+
+    return [timing for each in await asyncio.gather(*map(asker, range(askers))) for timing in each]

@@ -5,9 +5,9 @@ from math import inf
 
 import psutil
 
-from benchmarks.race.load import ask, steadily
+from benchmarks.race.load import ask, in_turn, steadily
 
-FIRST_TOKEN, EMBEDDING, CHUNKS = 0.4, 0.1, 20
+FIRST_TOKEN, EMBEDDING, CHUNKS, ASKERS = 0.4, 0.1, 20, 20
 STREAM_SECONDS, LOAD_SECONDS, ADDED_LIMIT = 5, 10, 0.25
 HR_QUESTION = "Compare the RTT of Camille Martin and Karim Benali"
 
@@ -16,7 +16,7 @@ class Contender:
     def __init__(self, stage, server, form):
         self.stage, self.port = stage, int(server.url.rpartition(":")[2])
         self.process = psutil.Process(server.process.pid)
-        first = form == "first"
+        first = form != "tool"
         # The stand-in's own delays before the first word.
         self.floor = {
             "knowledge": EMBEDDING + FIRST_TOKEN * (1 if first else 2),
@@ -34,23 +34,28 @@ class Contender:
     def hr(self):
         return ask(self.port, HR_QUESTION, b"Benali has 9", self.stage.token)
 
-    async def light(self, kind, rate, seconds):
-        """First word, CPU and tokens for each answer, under a load that every peer holds."""
+    async def cost(self, kind):
+        """The first word and tokens of a lone answer, and its CPU among twenty askers."""
+        asking = getattr(self, kind)
         self.pace(0.5)
-        await steadily(getattr(self, kind), rate, 2)  # to warm up
+        await in_turn(asking, ASKERS, 1)  # to warm up
         self.pace(0.5)
-        before = self._cpu()
-        timings = await steadily(getattr(self, kind), rate, seconds)
-        server, database = (1000 * (b - a) for a, b in zip(before, self._cpu(), strict=True))
-        assert all(timing.end < inf for timing in timings), f"A {kind} answer was wrong."
-        first_word = statistics.median(timing.first_word for timing in timings)
+        alone = await steadily(asking, 4, 3)
+        tokens = self.pace(0.5)["tokens"] / len(alone)
+        first_word = statistics.median(timing.first_word for timing in alone)
+        server, database = sorted([await self._cpu_each(asking) for _ in range(3)])[1]
         return {
             "first_word_ms": round(1000 * first_word),
             "over_floor": round(first_word / self.floor[kind], 3),
-            "cpu_ms": round(server / len(timings), 1),
-            "postgres_ms": round(database / len(timings), 1),
-            "tokens": round(self.pace(0)["tokens"] / len(timings)),
+            "cpu_ms": round(server, 1),
+            "postgres_ms": round(database, 1),
+            "tokens": round(tokens),
         }
+
+    async def _cpu_each(self, asking):
+        before, timings, after = self._cpu(), await in_turn(asking, ASKERS, 4), self._cpu()
+        assert all(timing.end < inf for timing in timings), "An answer was wrong."
+        return [1000 * (b - a) / len(timings) for a, b in zip(before, after, strict=True)]
 
     async def repeated(self):
         """Milliseconds for the whole answer to a question that was just asked."""
@@ -61,15 +66,17 @@ class Contender:
         assert self.pace(0)["calls"] == 0
         return round(1000 * statistics.median(times), 1)
 
-    async def load(self, rates):
-        """The highest of these rates held, and the memory that it took."""
-        held = {"rate": 0, "memory_mb": None}
-        for rate in rates:
+    async def load(self):
+        """The highest rate held, to within a tenth, and the peak memory at 100 a second."""
+        held, lost, memory = 0, None, None
+        while not lost or lost - held > max(held / 10, 5):
+            rate = (held + lost) // 2 if lost else 2 * held or 25
             # A second try, since anything else on the machine can spoil one.
-            if not (await self._holds(rate) or await self._holds(rate)):
-                break
-            held = {"rate": rate, "memory_mb": self._peak_memory()}
-        return held
+            if await self._holds(rate) or await self._holds(rate):
+                held, memory = rate, self._peak_memory() if rate == 100 else memory
+            else:
+                lost = rate
+        return {"rate": held, "memory_mb_at_100": memory}
 
     async def _holds(self, rate):
         self.pace(STREAM_SECONDS)

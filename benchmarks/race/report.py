@@ -1,5 +1,6 @@
 """The results of one run, as a Markdown table and a chart."""
 
+FORMS = {"first": "", "view": ", in a plain view", "tool": ", search as a tool"}
 COLUMNS = [
     "",
     "First word, knowledge",
@@ -20,14 +21,14 @@ def table(results):
         load = figures.get("load")
         rows.append(
             [
-                name + ", search as a tool" * (form == "tool"),
+                name + FORMS[form],
                 *(f"{each['first_word_ms']} ms ({each['over_floor']:.2f}×)" for each in both),
                 *(
                     f"{each['cpu_ms']} ms ({each['cpu_ms'] / our['cpu_ms']:.1f}×)"
                     f" + {each['postgres_ms']}"
                     for each, our in zip(both, base, strict=True)
                 ),
-                f"{load['rate']}/s in {load['memory_mb']} MB" if load and load["rate"] else "",
+                f"{load['rate']}/s" if load else "",
                 " / ".join(str(each["tokens"]) for each in both),
             ]
         )

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,7 @@ PEERS = {
 class Stage:
     env: dict
     token: str
-    questions: itertools.count
+    questions: Iterator[str]
     postgres: psutil.Process
 
     def standin(self, **behaviour):
@@ -44,8 +45,8 @@ class Stage:
             return serve(self.env)
         module = f"with_{name.replace('-', '_')}" if name in PEERS else name
         python = _environment(name) if name in PEERS else sys.executable
-        # Whatever a peer would migrate or report elsewhere is off.
         env = self.env | {"PEER": module, "FORM": form, "LANGSMITH_TRACING": "false"}
+        env["ASGI_THREADS"] = "600"  # django-ai-assistant keeps one for each open stream
         return serve(env, command=[python, "-m", "benchmarks.peers"])
 
 
@@ -76,17 +77,17 @@ def stage():
         corpus = Path(home, "corpus.jsonl")
         rows = ({"title": text[:30], "content": text} for text in texts)
         corpus.write_text("\n".join(map(json.dumps, rows)))
-        _manage(env, "demo")
-        _manage(env, "knowledge_import", corpus, "--audience", "public")
+        manage(env, "demo")
+        manage(env, "knowledge_import", corpus, "--audience", "public")
         pid = int((postgres.DATA / "postmaster.pid").read_text().split()[0])
-        token = _manage(env, "issue_token", "e004")
+        token = manage(env, "issue_token", "e004")
         yield Stage(env, token, _questions(texts), psutil.Process(pid))
 
 
 def _corpus():
-    """Passages of about 500 characters, in the words and word frequencies of the manual."""
-    manual = " ".join(page.read_text() for page in sorted(ROOT.glob("docs/*.md")))
-    words, draw = re.findall(r"[a-z]{2,}", manual.lower()), random.Random(1)
+    """Passages of about 500 characters, in the words of the sample handbook."""
+    handbook = " ".join(page.read_text() for page in sorted(ROOT.glob("assistant/demo/*/*.md")))
+    words, draw = re.findall(r"[a-z]{2,}", handbook.lower()), random.Random(1)
     return [" ".join(draw.choices(words, k=90)) + "." for _ in range(FRAGMENTS)]
 
 
@@ -97,7 +98,7 @@ def _questions(texts):
         yield f"{' '.join(draw.choice(texts).split()[start : start + 12])} {n}?"
 
 
-def _manage(env, *args):
+def manage(env, *args):
     command = [sys.executable, "manage.py", *args]
     return subprocess.check_output(command, env=os.environ | env, text=True).strip()
 

@@ -1,0 +1,26 @@
+"""The visitors' stream as a team would first write it: an async view, behind the middleware."""
+
+import json
+
+from django.http import StreamingHttpResponse
+from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
+
+from assistant import chat
+from assistant.api.sse import frame
+from assistant.question import Asker, Question
+from config import asgi, urls
+
+ROUTE = "public/ai/chat/stream"
+
+
+@csrf_exempt
+async def view(request):
+    question = Question(Asker(None), "en", json.loads(request.body)["message"])
+    frames = (frame(event) async for event in chat.ask(question))
+    return StreamingHttpResponse(frames, content_type="text/event-stream")
+
+
+def install():
+    urls.urlpatterns.insert(0, path(ROUTE, view))
+    asgi.DIRECT[f"/{ROUTE}"] = asgi.pages
