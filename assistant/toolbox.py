@@ -5,6 +5,7 @@ import logging
 import time
 import uuid
 from collections.abc import AsyncIterator, Sequence
+from itertools import count
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -33,14 +34,19 @@ class Toolbox:
 
     async def answer(self, calls: Sequence[Call], exchange: Exchange) -> AsyncIterator[Step]:
         """Run every read at once, then stop at the first sensitive call that can be confirmed."""
+
+        async def read(i: int, rank: int) -> Step:
+            try:
+                return self._keep(await self._read(calls[i], exchange, rank), exchange, i)
+            except asyncio.CancelledError:  # the client left, and the call is still recorded
+                self._keep(Result.failure(calls[i], "Stopped."), exchange, i)
+                raise
+
         unanswered = [i for i, result in enumerate(exchange.results) if result is None]
         sensitive = [i for i in unanswered if self.is_sensitive(calls[i].name)]
         reads = [i for i in unanswered if i not in sensitive]
-        results = await asyncio.gather(
-            *(self._read(calls[i], exchange, rank) for rank, i in enumerate(reads))
-        )
-        for i, result in zip(reads, results, strict=True):
-            yield self._keep(result, exchange, i)
+        for step in await asyncio.gather(*map(read, reads, count())):
+            yield step
         for i in sensitive:
             call = calls[i]
             assert self.context

@@ -19,6 +19,11 @@ class Prompt(models.Model):
 
     class Meta:
         db_table = "ai_prompts"
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(layer__in=["scope", "instructions"]), name="known_layer"
+            )
+        ]
         ordering = ["-layer"]
         verbose_name = _("prompt")
         verbose_name_plural = _("prompts")

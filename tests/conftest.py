@@ -159,3 +159,8 @@ def browser_type_launch_args():
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert chromium, "Install Chromium, or set CHROMIUM to its path."
     return {"executable_path": chromium}
+
+
+@pytest.fixture(scope="session")
+def base_url():
+    return None  # each test names its server; pytest-playwright's own fallback warns

@@ -33,7 +33,7 @@ class WidgetForm(forms.ModelForm):
 @admin.register(Widget)
 class WidgetAdmin(admin.ModelAdmin):
     form = WidgetForm
-    formfield_overrides = SHORT_TEXT
+    formfield_overrides = SHORT_TEXT | {models.URLField: {"assume_scheme": "https"}}
     inlines = [TranslationInline]
 
     def get_fieldsets(self, request: HttpRequest, obj: Widget | None = None) -> Any:

@@ -44,6 +44,11 @@ class Migration(migrations.Migration):
                 "verbose_name": "prompt",
                 "verbose_name_plural": "prompts",
                 "db_table": "ai_prompts",
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(layer__in=["scope", "instructions"]), name="known_layer"
+                    )
+                ],
                 "ordering": ["-layer"],
             },
         ),

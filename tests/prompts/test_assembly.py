@@ -1,3 +1,6 @@
+import pytest
+from django.db import IntegrityError
+
 from prompts.assembly import Layers, assemble, live_layers
 from prompts.guardrails import GUARDRAILS
 from prompts.models import Prompt
@@ -17,3 +20,8 @@ def test_users_and_languages_share_the_prefix_that_admins_wrote():
     layers = Layers("Only tea.", "Sign as Bot.")
     first, second = assemble(layers, "en", user="Ana"), assemble(layers, "mn", user="Bo")
     assert first.split("Sign as Bot.")[0] == second.split("Sign as Bot.")[0]
+
+
+def test_the_database_refuses_a_layer_that_nothing_would_read(db):
+    with pytest.raises(IntegrityError, match="known_layer"):
+        Prompt.objects.create(layer="tone")

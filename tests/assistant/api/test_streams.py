@@ -1,14 +1,17 @@
 import asyncio
+import json
 import threading
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
 
 from assistant.api import sse
-from assistant.models import Turn, Usage
+from assistant.models import ToolCall, Turn, Usage
 from tests.clients import PUBLIC_STREAM, STREAM, bearer, events
 from tests.servers import eventually
-from tests.standin import hang, say
+from tests.standin import call, fail, hang, say
 
 both_streams = pytest.mark.parametrize("path", [STREAM, PUBLIC_STREAM])
 
@@ -47,3 +50,13 @@ async def test_200_answers_stream_at_once_on_ten_connections(server, standin):
         release.set()
         replies = {events(response)[-1][1]["reply"] for response in await asked}
     assert replies == {"Wait. Done."} and Turn.objects.count() == 200
+
+
+def test_a_call_that_the_client_walks_out_on_is_still_recorded(server, standin):
+    standin.script_embed(fail(503), hang())
+    standin.script(call("search_knowledge", query="meals"))
+    body = json.dumps({"message": "Walk out"})
+    with closing(HTTPConnection(server.url.removeprefix("http://"))) as client:
+        client.request("POST", PUBLIC_STREAM, body, {"Content-Type": "application/json"})
+        eventually(lambda: len(standin.embed_requests) == 2)
+    assert eventually(ToolCall.objects.first).outcome == "failed"
