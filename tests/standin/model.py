@@ -87,8 +87,6 @@ def _answer(body, turn, texts, question):
         return _compare_rtt(compared.groups(), rounds)
     if rounds:
         return _quote(rounds[-1])
-    if body.get("toolConfig", {}).get("functionCallingConfig", {}).get("mode") == "ANY":
-        return call(next(iter(tools)))
     for text in texts:
         if attached := re.search(r"<passages>(.*)</passages>", text, re.DOTALL):
             return _quote(json.loads(attached[1]))
