@@ -111,7 +111,7 @@ LOGOUT_REDIRECT_URL = "login"
 PARLOIR_DATABASE_POOL = values.number("PARLOIR_DATABASE_POOL", 10, least=4)
 _database = values.database("DATABASE_URL") or postgres.DATABASE
 # The pool's pauses between reconnections double: giving up early keeps them short.
-_pool = {"min_size": 2, "max_size": PARLOIR_DATABASE_POOL, "timeout": 10, "reconnect_timeout": 3}
+_pool = {"min_size": 2, "max_size": PARLOIR_DATABASE_POOL, "timeout": 1, "reconnect_timeout": 1}
 _options = {"connect_timeout": 5, "tcp_user_timeout": 15_000, **_database.get("OPTIONS", {})}
 DATABASES = {
     "default": {

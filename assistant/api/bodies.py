@@ -28,6 +28,7 @@ def validated(request: HttpRequest, shape: type[Serializer]) -> Any:
         data = orjson.loads(request.body)  # it refuses deep nesting and lone surrogates
     except orjson.JSONDecodeError as error:
         raise exceptions.ParseError(f"JSON parse error - {error}") from None
+    del request._body  # DRF's request outlives its answer, and a recording is large
     if data is None:
         raise exceptions.ParseError("JSON parse error - expected an object")
     return _serializer(shape).run_validation(data)

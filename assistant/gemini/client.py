@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
+from itertools import count
 from typing import TypeVar
 
 import httpx
@@ -11,11 +12,11 @@ from .auth import Auth
 from .breaker import Breaker
 from .codec import Json, encode
 from .embeddings import Batch, batches, vectors_in
-from .errors import GeminiError
+from .errors import GeminiError, Transient
 from .exchange import Exchange, Order
 from .meter import Bill, Meter, estimate_prompt
 from .reply import Draft, Reply, Restart
-from .retry import ATTEMPTS, retrying
+from .retry import ATTEMPTS, pause_or_raise
 from .service import Service
 from .speech import speech_request, wav_in
 from .transport import LoopTransport
@@ -58,20 +59,21 @@ class Gemini:
         """Visible text as it comes, then one `Reply`."""
         method = "streamGenerateContent?alt=sse"
         order = self._order(model, "GEMINI_MODEL", method, body, self._patience, meter)
-        shown = False
-        async for attempt in retrying(order, self._backoff):
-            if shown:
-                shown = False
-                yield Restart()
-            with attempt:
+        for attempt in count(1):
+            shown = False
+            try:
                 async with Exchange(order) as exchange:
                     draft = Draft(exchange.bill)
                     while not exchange.ended:
                         if text := draft.add(await exchange.events()):
                             shown = True
                             yield text
-                    number = attempt.retry_state.attempt_number
-                    reply = draft.finish(allow_empty=_may_be_empty(body, number))
+                    reply = draft.finish(allow_empty=_may_be_empty(body, attempt))
+                break
+            except Transient as error:
+                await pause_or_raise(error, order, self._backoff, attempt)
+            if shown:
+                yield Restart()
         yield reply
 
     async def generate(
@@ -134,12 +136,14 @@ class Gemini:
     async def _unary(
         self, order: Order, read: Callable[[list[Json], Bill, int], T], attempts: int = ATTEMPTS
     ) -> T:
-        async for attempt in retrying(order, self._backoff, attempts):
-            with attempt:
+        attempt = 1
+        while True:
+            try:
                 async with Exchange(order) as exchange:
-                    number = attempt.retry_state.attempt_number
-                    result = read(await exchange.whole(), exchange.bill, number)
-        return result
+                    return read(await exchange.whole(), exchange.bill, attempt)
+            except Transient as error:
+                await pause_or_raise(error, order, self._backoff, attempt, attempts)
+            attempt += 1
 
     def _order(
         self,

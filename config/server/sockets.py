@@ -37,6 +37,7 @@ class Socket(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self.channel.connectionLost(connectionDone)
+        del self.channel  # or the pair would wait for a garbage collection
 
     @property
     def disconnecting(self) -> bool:

@@ -18,4 +18,4 @@ def warm() -> None:
             reverse("login")
     # What start-up built lives for ever: collections need not walk it while streams wait.
     gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
+    gc.set_threshold(50_000, 10, 10)
