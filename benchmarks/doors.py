@@ -23,7 +23,8 @@ for name, conversations, turns in [("e001", 1, 1), ("e002", 2000, 250)]:
         Conversation(user=user, title="A question") for _ in range(conversations)
     )
     source = {"n": 1, "title": "A page", "url": None, "content": text}
-    step = {"tool": "search_knowledge", "args": {}, "ok": True, "result": [source] * 4}
+    result = {"passages": [source] * 4}
+    step = {"tool": "search_knowledge", "args": {"query": "A"}, "ok": True, "result": result}
     answer = {"reply": text, "html": f"<p>{text}</p>", "sources": [source], "steps": [step]}
     Turn.objects.bulk_create(
         Turn(conversation=made[0], question="A question?", **answer) for _ in range(turns)
