@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
@@ -33,8 +34,15 @@ KEPT_TABLES = {
 def pytest_collection_modifyitems(items):
     # Both stay up once started. Playwright's event loop is one that async tests cannot share,
     # and the shared server's worker would embed the fragments that other tests count.
+    def group(item):  # one runs as a whole, at the place of its first test
+        mark = item.get_closest_marker("xdist_group")
+        return mark.args[0] if mark else item
+
+    uses = defaultdict(set)
+    for item in items:
+        uses[group(item)].update(item.fixturenames)
     lasting = ("playwright", "running_server")
-    items.sort(key=lambda item: [name in item.fixturenames for name in lasting])
+    items.sort(key=lambda item: [name in uses[group(item)] for name in lasting])
 
 
 @pytest.fixture(scope="session")
