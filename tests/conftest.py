@@ -21,7 +21,6 @@ hypothesis_settings.load_profile("seeded")
 
 # Rows that migrations create, and that outlive each test.
 KEPT_TABLES = {
-    "ai_prompts",
     "auth_group",
     "auth_group_permissions",
     "auth_permission",
@@ -86,7 +85,9 @@ def db(django_db_setup, django_db_blocker):
         connection.close()
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("".join(f'DELETE FROM "{table}";' for table in tables - KEPT_TABLES))
-            cursor.execute("UPDATE ai_prompts SET text = '', version = 0")
+            cursor.execute(
+                "INSERT INTO ai_prompts (layer, text) VALUES ('scope', ''), ('instructions', '')"
+            )
         connection.close()
     cache.clear()
 

@@ -2,6 +2,7 @@
 
 import re
 import socket
+from itertools import takewhile
 
 import httpx
 import psutil
@@ -17,10 +18,13 @@ UPLOAD = "/admin/knowledge/document/upload/"
 
 
 def exchange(server, request):
-    """Send these bytes, and return the first that come back."""
+    """Send these bytes, and return the first response, in however many pieces it comes."""
     with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), 10) as connection:
         connection.sendall(request.encode())
-        return connection.recv(4096)
+        with connection.makefile("rb") as stream:
+            head = b"".join(takewhile(bytes.strip, stream))
+            length = re.search(rb"Content-Length: (\d+)", head)
+            return head + stream.read(int(length[1]) if length else 0)
 
 
 @pytest.mark.parametrize("path", [CHAT, STREAM, PUBLIC_CHAT, PUBLIC_STREAM, "/login", UPLOAD])
