@@ -5,13 +5,12 @@ import os
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from functools import lru_cache
-from ipaddress import ip_address, ip_network
 from typing import Any
 
 import orjson
 from django.conf import settings
 
+from assistant.api.addresses import is_trusted_peer
 from config import metrics
 from config.logs import request_id
 
@@ -37,7 +36,7 @@ class Edge:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.monotonic(), CLIENT_LEFT
-        proxied = dict(scope["headers"]) if _is_proxy(scope["client"][0]) else {}
+        proxied = dict(scope["headers"]) if is_trusted_peer(scope["client"][0]) else {}
         id_header = identify(proxied.get(b"x-request-id", b""))
         scope["scheme"] = _scheme(proxied.get(b"x-forwarded-proto"))
 
@@ -107,9 +106,3 @@ def _scheme(forwarded: bytes | None) -> str:
     if forwarded:
         return "https" if forwarded.lower().startswith(b"https") else "http"
     return "https" if settings.SECURE_SSL_REDIRECT else "http"
-
-
-@lru_cache(maxsize=1024)
-def _is_proxy(peer: str) -> bool:
-    address = ip_address(peer.removeprefix("::ffff:") if "." in peer else peer)
-    return any(address in ip_network(network) for network in settings.PARLOIR_TRUSTED_PROXIES)

@@ -23,6 +23,12 @@ def client_address(request: HttpRequest) -> str:
     return str(address if address.version == 4 else IPv6Address(int(address) >> 64 << 64))
 
 
+def is_trusted_peer(peer: str) -> bool:
+    """Whether forwarding headers count from the other end of this connection."""
+    address = _parse(peer)
+    return address is not None and _is_proxy(address)
+
+
 def _parse(text: str) -> IPv4Address | IPv6Address | None:
     text = text.strip()
     if text.startswith("[") or text.count(":") == 1:  # some proxies add the port
