@@ -44,8 +44,7 @@ async def _decide(question: Question, profile: Profile) -> tuple[Turn, Exchange,
     exchange = Exchange.load(turn.paused)
 
     def commit(outcome: runner.Outcome) -> None:
-        step = Step(call.name, call.args, True, outcome.result)
-        _settle(record, exchange, Outcome.OK, Result(step, ms=outcome.ms))
+        _settle(record, exchange, Outcome.OK, Result.success(call, outcome.result, outcome.ms))
 
     def refuse(outcome: ToolCall.Outcome, result: Result) -> None:
         with transaction.atomic():

@@ -20,6 +20,10 @@ class Result:
     ms: int = 0
 
     @classmethod
+    def success(cls, call: Call, result: Any, ms: int) -> "Result":
+        return cls(Step(call.name, call.args, ok=True, result=result), ms=ms)
+
+    @classmethod
     def failure(cls, call: Call, error: str, ms: int = 0) -> "Result":
         return cls(Step(call.name, call.args, ok=False, result=None), error, ms)
 

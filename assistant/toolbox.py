@@ -74,7 +74,7 @@ class Toolbox:
         outcome = await runner.run(self.profile.tools[call.name], call.args, self.context)
         if not outcome.ok:
             return Result.failure(call, outcome.error, outcome.ms)
-        return Result(Step(call.name, call.args, True, outcome.result), ms=outcome.ms)
+        return Result.success(call, outcome.result, outcome.ms)
 
     async def _search(self, call: Call, exchange: Exchange) -> Result:
         query = call.args.get("query")
