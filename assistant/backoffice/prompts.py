@@ -8,11 +8,10 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
+from django.urls import path, reverse
 from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
 
 from assistant.backoffice import diffs, trial
 from prompts import guardrails
@@ -55,7 +54,11 @@ class PromptAdmin(admin.ModelAdmin):
         return [
             path("version/<int:number>/", view(self.version_view), name="prompts_prompt_version"),
             path("<int:pk>/try/", view(trial.view), name="prompts_prompt_try"),
-            path("<int:pk>/restore/<int:number>/", view(restore), name="prompts_prompt_restore"),
+            path(
+                "<int:pk>/restore/<int:number>/",
+                view(self.restore_view),
+                name="prompts_prompt_restore",
+            ),
             *super().get_urls(),
         ]
 
@@ -77,6 +80,26 @@ class PromptAdmin(admin.ModelAdmin):
         if form.has_changed():
             _save(request, obj)
 
+    def restore_view(self, request: HttpRequest, pk: int, number: int) -> HttpResponse:
+        """Submit the editor with an earlier text. Version 0 is the empty text of a new install."""
+        editor = reverse("admin:prompts_prompt_change", args=[pk], query=request.GET)
+        if request.method != "POST":  # a link on the page of a refused restore
+            return redirect(editor)
+        if not self.has_change_permission(request):
+            raise PermissionDenied
+        prompt = get_object_or_404(Prompt, pk=pk)
+        data: Any = request.POST.copy()
+        data["text"] = get_object_or_404(prompt.history, version=number).text if number else ""
+        request.POST = data
+        return self.changeform_view(request, str(pk))
+
+    def response_change(self, request: HttpRequest, obj: Prompt) -> HttpResponse:
+        assert request.resolver_match
+        if (number := request.resolver_match.kwargs.get("number")) is None:
+            return super().response_change(request, obj)
+        messages.success(request, _("Version %(number)s is restored.") % {"number": number})
+        return redirect("admin:prompts_prompt_change", obj.pk)
+
     def history_view(
         self, request: HttpRequest, object_id: str, extra_context: Any = None
     ) -> HttpResponse:
@@ -91,20 +114,6 @@ class PromptAdmin(admin.ModelAdmin):
         title = _("Prompt version %(number)s") % {"number": number}
         context = self.admin_site.each_context(request) | _instruction(layers)
         return render(request, "admin/prompts/version.html", context | {"title": title})
-
-
-@require_POST
-def restore(request: HttpRequest, pk: int, number: int) -> HttpResponse:
-    """Save an earlier text as a new version. Version 0 is the empty text of a new install."""
-    if not request.user.has_perm("prompts.change_prompt"):
-        raise PermissionDenied
-    prompt = get_object_or_404(Prompt, pk=pk)
-    text = get_object_or_404(prompt.history, version=number).text if number else ""
-    if prompt.text != text:
-        prompt.text = text
-        _save(request, prompt)
-    messages.success(request, _("Version %(number)s is restored.") % {"number": number})
-    return redirect("admin:prompts_prompt_change", pk)
 
 
 def _save(request: HttpRequest, prompt: Prompt) -> None:

@@ -7,6 +7,8 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import path
 
+from assistant.backoffice.stale import Guard
+
 # What is used daily comes first. Tool apps follow, then accounts.
 RANKS = {"assistant": -2, "knowledge": -1, "auth": 1}
 LISTED_UNDER = {"prompts": "assistant", "knox": "auth", "axes": "auth"}
@@ -16,6 +18,12 @@ class Site(admin.AdminSite):
     site_title = site_header = "Parloir"
     site_url = "/me/ai"
     index_template = "admin/assistant/dashboard.html"
+
+    def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
+        base = admin_class or admin.ModelAdmin
+        if not issubclass(base, Guard):
+            base = type(base.__name__, (Guard, base), {"__module__": base.__module__})
+        super().register(model_or_iterable, base, **options)
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = {app["app_label"]: app for app in super().get_app_list(request, app_label)}

@@ -84,7 +84,7 @@ class Inbox(admin.ModelAdmin):
         if not (editable if posted else self.has_view_permission(request)):
             raise PermissionDenied
         handoff = self._find(request, object_id, lock=posted)
-        form = HandoffForm(request.POST if posted else None, initial={"assignee": handoff.assignee})
+        form = HandoffForm(request.POST if posted else None, handoff)
         links: Any = {"opts": self.opts, "preserved_filters": self.get_preserved_filters(request)}
         if form.is_valid():
             if done := " ".join(desk.act(request, handoff, form.cleaned_data)):
@@ -96,7 +96,8 @@ class Inbox(admin.ModelAdmin):
                 after = request.path if handoff.is_open else inbox
                 return HttpResponseRedirect(add_preserved_filters(links, after))
         page = self.admin_site.each_context(request) | links | desk.context(request, handoff)
-        page |= {"title": f"{_('Hand-off')} {handoff}", "form": form, "editable": editable}
+        kind = _("Hand-off")
+        page |= {"title": f"{kind} {handoff}", "form": form, "editable": editable}
         return TemplateResponse(request, "admin/assistant/handoff/desk.html", page)
 
     def _report(self, request: HttpRequest, handoffs: QuerySet[Handoff], done: str) -> None:
@@ -111,5 +112,6 @@ class Inbox(admin.ModelAdmin):
             raise Http404
         if lock:  # its owner may be deleting the conversation, or writing in it
             list(Conversation.objects.filter(pk=handoff.conversation_id).select_for_update())
+            list(Handoff.objects.filter(pk=handoff.pk).select_for_update())
             return self._find(request, object_id)
         return handoff

@@ -4,7 +4,10 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
+
+from assistant.models import Handoff
 
 ACTIONS = ("reply", "reply_and_close", "assign", "close", "reopen")
 
@@ -12,6 +15,7 @@ ACTIONS = ("reply", "reply_and_close", "assign", "close", "reopen")
 class HandoffForm(forms.Form):
     action = forms.ChoiceField(choices=[(name, name) for name in ACTIONS])
     seen = forms.IntegerField(help_text="The last turn that the page showed.")
+    assigned = forms.IntegerField(required=False, help_text="The assignee that it showed, or 0.")
     text = forms.CharField(
         label=_("Your reply"),
         max_length=10_000,
@@ -22,12 +26,27 @@ class HandoffForm(forms.Form):
         User.objects.none(), label=_("Assigned to"), required=False, empty_label=_("Nobody")
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, data: QueryDict | None, handoff: Handoff) -> None:
+        super().__init__(
+            None if data is None else data.copy(), initial={"assignee": handoff.assignee}
+        )
+        self.handoff = handoff
         backend = "django.contrib.auth.backends.ModelBackend"
         able = User.objects.with_perm("assistant.change_handoff", backend=backend)
         field: Any = self.fields["assignee"]
         field.queryset = able.filter(is_staff=True).order_by("username")
+
+    def clean(self) -> None:
+        shown, chosen = self.cleaned_data.get("assigned"), self.cleaned_data.get("assignee")
+        now = self.handoff.assignee
+        if shown in {None, now.pk if now else 0} or chosen == now:
+            return
+        if self.cleaned_data.get("action") == "assign":
+            refusal = _("Not saved: this changed while you had it open. Check, and save again.")
+            whom = _("Assigned to: %(name)s.") % {"name": now or _("Nobody")}
+            self.add_error("assignee", [refusal, whom])
+        if shown == (chosen.pk if chosen else 0):  # left alone, so it follows the hand-off
+            self.data["assignee"] = self.handoff.assignee_id  # type: ignore[index]
 
     def clean_text(self) -> str:
         text: str = self.cleaned_data["text"]
