@@ -5,8 +5,8 @@ from django.urls import path
 from django.views.generic import RedirectView, TemplateView
 from django.views.i18n import set_language
 
+from assistant.accounts.passwords import ResetView
 from assistant.pages import views
-from assistant.pages.passwords import ResetView
 
 SAVED = "pages/password_saved.html"
 

@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from knox import admin as knox_admin
 from knox.models import AuthToken
 
-from assistant.backoffice.users import DiscreetUserAdmin
-from config import signin
+from assistant.accounts import throttle
+from assistant.accounts.users import DiscreetUserAdmin
 
 admin.site.unregister([User, AuthToken])  # replaced below
 admin.site.unregister([axes_admin.AccessFailureLog, axes_admin.AccessLog])  # never written
@@ -25,12 +25,12 @@ class UserAdmin(DiscreetUserAdmin):
     @admin.action(description=_("Sign out everywhere and revoke tokens"), permissions=["change"])
     def revoke(self, request: HttpRequest, users: QuerySet[User]) -> None:
         self.message_user(request, _("Sessions ended and tokens revoked."))
-        signin.revoke(users)
+        throttle.revoke(users)
 
     def save_model(self, request: HttpRequest, user: User, form: Any, change: bool) -> None:
         super().save_model(request, user, form, change)
         if not user.is_active:  # or they would work again when the account is reopened
-            signin.revoke(User.objects.filter(pk=user.pk))
+            throttle.revoke(User.objects.filter(pk=user.pk))
 
 
 @admin.register(AuthToken)
