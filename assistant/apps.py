@@ -1,6 +1,7 @@
-"""Start-up: find the tools."""
+"""Start-up: find the tools, and watch for deleted users."""
 
 from django.apps import AppConfig
+from django.db.models.signals import post_delete
 from django.utils.translation import gettext_lazy as _
 
 
@@ -9,6 +10,8 @@ class AssistantConfig(AppConfig):
     verbose_name = _("Assistant")
 
     def ready(self) -> None:
+        from assistant.accounts import leftovers
         from assistant.tools import registry
 
         registry.install()
+        post_delete.connect(leftovers.release, "auth.User")

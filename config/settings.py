@@ -96,15 +96,17 @@ AUTH_PASSWORD_VALIDATORS = [
 AUTHENTICATION_BACKENDS = [
     "assistant.accounts.throttle.Throttle",
     "django.contrib.auth.backends.ModelBackend",
+    "assistant.accounts.rights.Backend",
 ]
-# By name and address together: guesses lock out neither an office nor a user who is elsewhere.
+SESSION_ENGINE = "assistant.accounts.sessions"
+AXES_HANDLER = "assistant.accounts.throttle.Handler"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_CLIENT_IP_CALLABLE = "assistant.api.addresses.client_address"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = AXES_ENABLE_RETRY_AFTER_HEADER = True
-AXES_LOCKOUT_TEMPLATE = "pages/too_many.html"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_CALLABLE = "assistant.accounts.throttle.locked_out"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/me/ai"
 LOGOUT_REDIRECT_URL = "login"

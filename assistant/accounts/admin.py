@@ -1,36 +1,36 @@
-"""Users and their API tokens, in admin."""
+"""Registers users, groups and API tokens in admin."""
 
 from typing import Any
 
 from axes import admin as axes_admin
 from django.contrib import admin
-from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.contrib.auth import admin as auth
+from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
-from django.utils.translation import gettext_lazy as _
 from knox import admin as knox_admin
 from knox.models import AuthToken
 
-from assistant.accounts import throttle
-from assistant.accounts.users import DiscreetUserAdmin
+from assistant.accounts import rights
+from assistant.accounts.users import GrantsOwnRights, UserAdmin
 
-admin.site.unregister([User, AuthToken])  # replaced below
+admin.site.unregister([User, Group, AuthToken])  # replaced below
 admin.site.unregister([axes_admin.AccessFailureLog, axes_admin.AccessLog])  # never written
+admin.site.register(User, UserAdmin)
 
 
-@admin.register(User)
-class UserAdmin(DiscreetUserAdmin):
-    actions = ["revoke"]
+@admin.register(Group)
+class GroupAdmin(GrantsOwnRights, auth.GroupAdmin):
+    def has_change_permission(self, request: HttpRequest, obj: Group | None = None) -> bool:
+        within = obj is None or rights.manages_group(request.user, obj)
+        return within and super().has_change_permission(request, obj)
 
-    @admin.action(description=_("Sign out everywhere and revoke tokens"), permissions=["change"])
-    def revoke(self, request: HttpRequest, users: QuerySet[User]) -> None:
-        self.message_user(request, _("Sessions ended and tokens revoked."))
-        throttle.revoke(users)
+    def has_delete_permission(self, request: HttpRequest, obj: Group | None = None) -> bool:
+        within = obj is None or rights.manages_group(request.user, obj)
+        return within and super().has_delete_permission(request, obj)
 
-    def save_model(self, request: HttpRequest, user: User, form: Any, change: bool) -> None:
-        super().save_model(request, user, form, change)
-        if not user.is_active:  # or they would work again when the account is reopened
-            throttle.revoke(User.objects.filter(pk=user.pk))
+    def get_readonly_fields(self, request: HttpRequest, obj: Group | None = None) -> list[str]:
+        # Tools know a group by its name, so renaming one's own would be joining another.
+        return ["name"] if obj and not request.user.is_superuser else []
 
 
 @admin.register(AuthToken)
@@ -44,3 +44,7 @@ class TokenAdmin(knox_admin.AuthTokenAdmin):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        within = obj is None or rights.manages(request.user, obj.user)
+        return within and super().has_delete_permission(request, obj)

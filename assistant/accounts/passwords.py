@@ -6,18 +6,18 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.forms import PasswordResetForm
 from django.contrib.auth.models import User
-from django.contrib.auth.views import PasswordResetView
+from django.contrib.auth.views import PasswordResetConfirmView, PasswordResetView
 from django.http import HttpResponse
-from django.shortcuts import render
-from django_ratelimit.core import is_ratelimited
+from django_ratelimit.core import get_usage
 
+from assistant.accounts import rights, throttle
 from assistant.pages.address import site_url
 
 
 class ResetForm(PasswordResetForm):
     def get_users(self, email: str) -> Iterable[User]:
         # Django's own leaves out accounts with no usable password, as invited ones are.
-        return User.objects.filter(email__iexact=email, is_active=True)
+        return filter(rights.may_get_link, User.objects.filter(email__iexact=email))
 
 
 class ResetView(PasswordResetView):
@@ -32,9 +32,20 @@ class ResetView(PasswordResetView):
     def form_valid(self, form: PasswordResetForm) -> HttpResponse:
         # Counted by mailbox, since a whole office may ask from one address on its first day.
         mailbox = form.cleaned_data["email"].lower()
-        if is_ratelimited(
-            self.request, "reset", key=lambda *_: mailbox, rate="5/h", increment=True
-        ):
-            return render(self.request, "pages/too_many.html", status=429)
+        usage = get_usage(self.request, "reset", key=lambda *_: mailbox, rate="5/h", increment=True)
+        if usage["should_limit"]:
+            return throttle.too_many(self.request, usage["time_left"])
         self.extra_email_context = {"site_url": site_url(self.request)}
+        return super().form_valid(form)
+
+
+class ChooseView(PasswordResetConfirmView):
+    template_name = "pages/password_reset_confirm.html"
+
+    def get_user(self, uidb64: str) -> User | None:
+        user = super().get_user(uidb64)
+        return user if user and rights.may_get_link(user) else None
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        throttle.remember(self.request, form.user)
         return super().form_valid(form)

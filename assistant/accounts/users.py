@@ -1,23 +1,70 @@
-"""Deleting an account, without showing the conversations that go with it."""
+"""Users in admin: nobody grants what they lack, or touches an account above theirs."""
 
 from typing import Any
 
+from django.contrib import admin, messages
 from django.contrib.admin.utils import NestedObjects
-from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth import admin as auth
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+from knox.models import AuthToken
 
-from assistant.models import Conversation
+from assistant.accounts import rights
+from assistant.models import Conversation, Session, UsualAddress
 
 
-class _WithoutConversations(NestedObjects):
+class GrantsOwnRights(admin.ModelAdmin):
+    """The form offers, and accepts, only the groups and permissions of whoever fills it in."""
+
+    def formfield_for_manytomany(self, db_field: Any, request: Any = None, **kwargs: Any) -> Any:
+        if db_field.related_model is Group:
+            kwargs["queryset"] = rights.groups_of(request.user).order_by("name")
+        else:
+            kwargs["queryset"] = rights.permissions_of(request.user).select_related("content_type")
+        return super().formfield_for_manytomany(db_field, request, **kwargs)
+
+
+class _Discreet(NestedObjects):
+    """Leaves out conversations, whose titles are private, and what is kept of sign-ins."""
+
     def related_objects(self, related_model: Any, related_fields: Any, objs: Any) -> Any:
         related = super().related_objects(related_model, related_fields, objs)
-        return related.none() if related_model is Conversation else related
+        return related.none() if related_model in (Conversation, Session, UsualAddress) else related
 
 
-class DiscreetUserAdmin(UserAdmin):
+class UserAdmin(GrantsOwnRights, auth.UserAdmin):
+    actions = ["revoke"]
+
+    def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        within = obj is None or rights.manages(request.user, obj)
+        return within and super().has_change_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        within = obj is None or rights.manages(request.user, obj)
+        return within and super().has_delete_permission(request, obj)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        return [] if request.user.is_superuser else ["is_superuser"]
+
+    def save_model(self, request: HttpRequest, user: User, form: Any, change: bool) -> None:
+        if not change and not user.has_usable_password():  # "Disabled" was chosen
+            user.password = rights.DISABLED + user.password[1:]
+        super().save_model(request, user, form, change)
+
+    @admin.action(description=_("Sign out everywhere and revoke tokens"), permissions=["change"])
+    def revoke(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        if refused := users.filter(pk__in=rights.above(request.user)).first():
+            text = _("The account “%s” has rights that you lack.") % refused
+            self.message_user(request, text, messages.ERROR)
+            return
+        AuthToken.objects.filter(user__in=users).delete()
+        Session.objects.filter(user__in=users).delete()
+        self.message_user(request, _("Sessions ended and tokens revoked."))
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        collector = _WithoutConversations(using="default", origin=objs)
+        collector = _Discreet(using="default", origin=objs)
         collector.collect(objs)
         counts: dict[Any, int] = {
             model: len(found) for model, found in collector.model_objs.items()
@@ -31,5 +78,16 @@ class DiscreetUserAdmin(UserAdmin):
             if site.is_registered(model)
             and not site.get_model_admin(model).has_delete_permission(request)
         }
+        forbidden |= set(map(str, rights.above(request.user).filter(pk__in=[o.pk for o in objs])))
         summary = {model._meta.verbose_name_plural: count for model, count in counts.items()}
         return list(map(str, objs)), summary, forbidden, list(map(str, collector.protected))
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        self.delete_queryset(request, User.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        deleted = User.objects.filter(pk__in=list(queryset.values_list("pk", flat=True)))
+        deleted.delete()
+        for placeholder in deleted:
+            text = _("The empty account “%s” keeps the data of an app that is turned off.")
+            self.message_user(request, text % placeholder, messages.WARNING)

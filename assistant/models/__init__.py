@@ -1,5 +1,6 @@
 """The assistant's tables, a module for each feature."""
 
+from assistant.models.accounts import Session, UsualAddress
 from assistant.models.calls import ToolCall
 from assistant.models.conversations import DEGRADED, Conversation, Status, Turn
 from assistant.models.digests import Digest, Gap, Tally
@@ -14,10 +15,12 @@ __all__ = [
     "Digest",
     "Gap",
     "Handoff",
+    "Session",
     "Status",
     "Tally",
     "ToolCall",
     "Turn",
     "Usage",
+    "UsualAddress",
     "Widget",
 ]

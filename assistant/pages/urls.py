@@ -5,7 +5,7 @@ from django.urls import path
 from django.views.generic import RedirectView, TemplateView
 from django.views.i18n import set_language
 
-from assistant.accounts.passwords import ResetView
+from assistant.accounts.passwords import ChooseView, ResetView
 from assistant.pages import views
 
 SAVED = "pages/password_saved.html"
@@ -34,11 +34,7 @@ urlpatterns = [
         auth.PasswordResetDoneView.as_view(template_name="pages/password_reset_done.html"),
         name="password_reset_done",
     ),
-    path(
-        "reset/<uidb64>/<token>",
-        auth.PasswordResetConfirmView.as_view(template_name="pages/password_reset_confirm.html"),
-        name="password_reset_confirm",
-    ),
+    path("reset/<uidb64>/<token>", ChooseView.as_view(), name="password_reset_confirm"),
     path(
         "reset/done",
         auth.PasswordResetCompleteView.as_view(template_name=SAVED),

@@ -8,9 +8,9 @@ from daphne.http_protocol import WebRequest
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
-from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error
 
+from assistant.accounts.sessions import SessionStore
 from assistant.database import visit
 from config import edge
 from knowledge.importing.limits import REQUEST_BYTES

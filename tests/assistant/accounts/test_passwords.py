@@ -46,3 +46,35 @@ def test_changing_a_password_takes_the_old_one(db, client):
     assert "errorlist" in client.post("/me/password", NEW | {"old_password": "wrong"}).text
     client.post("/me/password", NEW | {"old_password": "old"})
     assert User.objects.get().check_password(NEW["new_password1"])
+
+
+def test_a_password_that_an_admin_disabled_is_not_revived(client, invited, mailoutbox, admin_with):
+    invited.set_password("chosen, and never used")
+    invited.save()
+    form = {"usable_password": "false", "unset-password": "1"}
+    admin_with("change_user").post(f"/admin/auth/user/{invited.pk}/password/", form)
+    assert client.post("/reset", {"email": invited.email}).url == "/reset/sent"
+    assert not mailoutbox
+
+    form = {"password1": "tilted-orchard", "password2": "tilted-orchard"}
+    admin_with("change_user").post(f"/admin/auth/user/{invited.pk}/password/", form)
+    client.post("/reset", {"email": invited.email})
+    assert mailoutbox
+
+
+def test_nor_is_one_disabled_by_a_script_or_from_the_start(client, invited, mailoutbox, admin_with):
+    invited.set_unusable_password()
+    invited.save()
+    invited.save()
+    form = {"username": "robot", "usable_password": "false"}
+    admin_with("add_user", "change_user").post("/admin/auth/user/add/", form)
+    assert User.objects.filter(username="robot").update(email=invited.email)
+    client.post("/reset", {"email": invited.email})
+    assert not mailoutbox
+
+
+def test_a_link_does_not_work_on_a_closed_account(client, invited, mailoutbox):
+    client.post("/reset", {"email": invited.email})
+    User.objects.update(is_active=False)
+    link = re.search(r"/reset/\S+", mailoutbox[0].body)[0]
+    assert "expired" in client.get(link, follow=True).text

@@ -1,9 +1,12 @@
 import re
+from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.test import Client
+from django.utils import timezone
 from knox.models import AuthToken
 
 from tests.clients import bearer
@@ -58,11 +61,24 @@ def test_no_token_is_issued_for_an_unknown_user(db):
         call_command("issue_token", "nobody")
 
 
-def test_deactivated_user_loses_access_at_once(ana):
-    session, token = signed_in(ana), bearer("ana")
+@pytest.mark.parametrize(
+    "close",
+    [
+        lambda user: user.save(),
+        lambda user: User.objects.filter(pk=user.pk).update(is_active=False),
+        lambda user: User.objects.bulk_update([user], ["is_active"]),
+    ],
+    ids=["save", "update", "bulk_update"],
+)
+def test_deactivation_ends_sessions_and_tokens_for_good(ana, close):
+    session, token, other = signed_in(ana), bearer("ana"), bearer("bo")
     assert admitted(session) and admitted(**token)
-    User.objects.update(is_active=False)
+    ana.is_active = False
+    close(ana)
+    assert not admitted(**token)
+    User.objects.update(is_active=True)
     assert not admitted(session) and not admitted(**token)
+    assert admitted(**other) and admitted(signed_in(ana))
 
 
 def test_admin_ends_one_users_sessions_and_tokens(ana):
@@ -81,3 +97,57 @@ def test_admin_makes_a_token_sees_it_once_and_deletes_it(ana):
     assert token not in admin.get("/admin/knox/authtoken/").text
     admin.post(f"/admin/knox/authtoken/{AuthToken.objects.get().pk}/delete/", {"post": "yes"})
     assert not admitted(Authorization=f"Bearer {token}")
+
+
+def test_guesses_spread_over_names_are_slowed_but_not_for_those_who_work_there(ana):
+    User.objects.create_user("bo", password="right")
+    assert sign_in("ana", "right", OFFICE) == 302
+    assert [sign_in(f"name{n}", "guess", OFFICE) for n in range(21)] == [200] * 20 + [429]
+    assert sign_in("bo", "right", OFFICE) == 429
+    assert sign_in("ana", "right", OFFICE) == sign_in("bo", "right", ELSEWHERE) == 302
+
+
+def test_guesses_spread_over_addresses_are_slowed_but_not_at_the_usual_one(ana):
+    assert sign_in("ana", "right", OFFICE) == 302
+    assert [sign_in("ana", "guess", f"192.0.2.{n}") for n in range(21)] == [200] * 20 + [429]
+    assert sign_in("ana", "right", ELSEWHERE) == 429
+    assert sign_in("ana", "right", OFFICE) == 302
+
+
+def test_the_subnets_of_one_ipv6_site_count_together(ana):
+    assert [sign_in(f"name{n}", "guess", f"2001:db8:1:{n}::1") for n in range(21)][-1] == 429
+    assert sign_in("ana", "right", "2001:db8:2::1") == 302
+
+
+def test_a_locked_out_user_is_told_the_time_that_is_left(ana):
+    for _ in range(5):
+        sign_in("ana", "wrong", OFFICE)
+    AccessAttempt.objects.update(attempt_time=timezone.now() - timedelta(minutes=11))
+    page = Client(REMOTE_ADDR=OFFICE).post("/login", {"username": "ana", "password": "right"})
+    assert "Try again in 4 minutes." in page.text and 230 < int(page["Retry-After"]) <= 240
+    AccessAttempt.objects.update(attempt_time=timezone.now() - timedelta(minutes=15))
+    assert sign_in("ana", "right", OFFICE) == 302
+
+
+def test_a_reset_ends_a_lockout_even_while_the_address_is_under_attack(ana, settings, mailoutbox):
+    settings.EMAIL_URL = "smtp://127.0.0.1"
+    User.objects.update(email="ana@example.org")
+    for name in ["ana"] * 5 + [f"name{n}" for n in range(15)]:
+        sign_in(name, "wrong", OFFICE)
+    client = Client(REMOTE_ADDR=OFFICE)
+    client.post("/reset", {"email": "ana@example.org"})
+    form = client.get(re.search(r"/reset/\S+", mailoutbox[0].body)[0]).url
+    client.post(form, {"new_password1": "tilted-orchard", "new_password2": "tilted-orchard"})
+    for n in range(5):
+        sign_in(f"other{n}", "wrong", OFFICE)
+    assert sign_in("ana", "tilted-orchard", OFFICE) == 302
+
+
+def test_a_password_set_by_an_admin_ends_a_lockout(ana):
+    for _ in range(5):
+        sign_in("ana", "wrong", OFFICE)
+    form = {"password1": "tilted-orchard", "password2": "tilted-orchard"}
+    signed_in(User.objects.create_superuser("root")).post(
+        f"/admin/auth/user/{ana.pk}/password/", form
+    )
+    assert sign_in("ana", "tilted-orchard", OFFICE) == 302

@@ -1,0 +1,1 @@
+from tests.assistant.backoffice.conftest import admin_with  # noqa: F401
