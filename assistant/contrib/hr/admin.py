@@ -1,12 +1,16 @@
 """HR's pages: employees with their balances, and requests to approve or refuse."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -25,8 +29,21 @@ class BalanceInline(admin.TabularInline):
         return super().formfield_for_dbfield(db_field, request, show_hidden_initial=True, **kwargs)
 
 
+class EmployeeForm(forms.ModelForm):
+    editor: User
+
+    def clean_user(self) -> User | None:
+        """A link gives an account an identity and tools, so it is an edit of that account."""
+        before, after = self.instance.user, self.cleaned_data["user"]
+        for account in (before, after) if before != after else ():
+            if account and not self.editor.has_perm("auth.manage_account", account):
+                raise ValidationError(_("The account “%s” has rights that you lack.") % account)
+        return after
+
+
 @admin.register(Employee)
 class EmployeeAdmin(admin.ModelAdmin):
+    form = EmployeeForm
     list_display = ["id", "name", "paid_leave", "rtt", "service", "manager", "user", "active"]
     list_display_links = ["id", "name"]
     list_filter = ["active", "service"]
@@ -40,15 +57,20 @@ class EmployeeAdmin(admin.ModelAdmin):
         view = self.admin_site.admin_view(views.onboard)
         return [path("import/", view, name="hr_employee_import"), *super().get_urls()]
 
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, *args, **kwargs)  # a new class for each request
+        form.editor = request.user
+        return form
+
     def get_readonly_fields(self, request: HttpRequest, obj: Employee | None = None) -> list[str]:
         return ["id"] if obj else []
 
     @admin.display(description=_("paid leave"), ordering="balance__conges_payes")
-    def paid_leave(self, employee: Employee) -> int:
+    def paid_leave(self, employee: Employee) -> Decimal:
         return employee.balance.conges_payes
 
     @admin.display(description=_("RTT"), ordering="balance__rtt")
-    def rtt(self, employee: Employee) -> int:
+    def rtt(self, employee: Employee) -> Decimal:
         return employee.balance.rtt
 
     def save_model(self, request: HttpRequest, obj: Employee, form: Any, change: bool) -> None:
@@ -82,7 +104,7 @@ class LeaveRequestAdmin(admin.ModelAdmin):
     list_select_related = ["employee"]
     search_fields = ["employee__id", "employee__name", "employee__search_words"]
     date_hierarchy = "start"
-    actions = ["approve", "refuse"]
+    actions = ["approve", "refuse", "reopen"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -99,8 +121,18 @@ class LeaveRequestAdmin(admin.ModelAdmin):
         self._decide(request, queryset, leave.approve, "Approved.")
 
     @admin.action(description=_("Refuse"), permissions=["change"])
-    def refuse(self, request: HttpRequest, queryset: QuerySet[LeaveRequest]) -> None:
-        self._decide(request, queryset, leave.refuse, "Refused.")
+    def refuse(self, request: HttpRequest, queryset: QuerySet[LeaveRequest]) -> HttpResponse | None:
+        refusable = any(each.refusable for each in queryset)
+        if request.POST.get("post") or not refusable:
+            self._decide(request, queryset, leave.refuse, "Refused.")
+            return None
+        page = {"title": _("Refuse these requests?"), "opts": self.opts, "requests": queryset}
+        page |= self.admin_site.each_context(request)
+        return TemplateResponse(request, "admin/hr/leaverequest/refuse.html", page)
+
+    @admin.action(description=_("Undo the refusal"), permissions=["change"])
+    def reopen(self, request: HttpRequest, queryset: QuerySet[LeaveRequest]) -> None:
+        self._decide(request, queryset, leave.reopen, "Refusal undone.")
 
     def _decide(
         self,
@@ -109,10 +141,18 @@ class LeaveRequestAdmin(admin.ModelAdmin):
         decide: Callable[[LeaveRequest], bool],
         entry: str,
     ) -> None:
-        chosen = list(queryset)
-        decided = list(filter(decide, chosen))
-        for each in decided:
-            self.log_change(request, each, entry)
-        counts = {"changed": len(decided), "left": len(chosen) - len(decided)}
-        text = _("Requests changed: %(changed)d. Already settled: %(left)d.") % counts
-        self.message_user(request, text, messages.WARNING if counts["left"] else messages.SUCCESS)
+        counts = {"changed": 0, "left": 0}
+        for each in queryset:
+            try:
+                changed = decide(each)
+            except leave.Impossible as reason:
+                self.message_user(request, f"{each}: {reason}", messages.ERROR)
+                continue
+            counts["changed" if changed else "left"] += 1
+            if changed:
+                self.log_change(request, each, entry)
+        if any(counts.values()):
+            text = _("Requests changed: %(changed)d. Already settled: %(left)d.") % counts
+            self.message_user(
+                request, text, messages.WARNING if counts["left"] else messages.SUCCESS
+            )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
+from django.contrib.auth.models import AnonymousUser, User
 from django.contrib.auth.tokens import default_token_generator
 from django.urls import reverse
 from django.utils import translation
@@ -21,7 +21,9 @@ def obstacle() -> str:
 
 
 def awaits_one(user: User) -> bool:
-    return user.is_active and bool(user.email) and not user.has_usable_password()
+    """An invitation goes only where anyone could send a link, by "Forgot your password?"."""
+    allowed = AnonymousUser().has_perm("auth.send_password_link", user)
+    return allowed and bool(user.email) and not user.has_usable_password()
 
 
 def invite(users: Iterable[User]) -> str:

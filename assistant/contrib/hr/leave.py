@@ -3,14 +3,19 @@
 from datetime import date
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from assistant.contrib.hr import workdays
 from assistant.contrib.hr.models import DEBITED, Balance, LeaveRequest, Status
 from assistant.tools import ToolError
 
 MAX_DAYS = 31
+
+
+class Impossible(Exception):
+    """Why HR's decision cannot be carried out, in HR's language."""
 
 
 def balance_of(employee_id: str, *, lock: bool = False) -> Balance:
@@ -36,8 +41,7 @@ def draft(balance: Balance, kind: str, start: date, end: date) -> LeaveRequest:
         raise ToolError(f"A request cannot span more than {MAX_DAYS} days.")
     if not (days := workdays.count(start, end)):
         raise ToolError("There is no working day between these dates.")
-    held = LeaveRequest.objects.filter(employee=balance.employee, status__in=DEBITED)
-    if other := held.filter(start__lte=end, end__gte=start).first():
+    if other := _overlapping(balance, start, end).first():
         raise ToolError(f"These dates overlap request {other.pk}, {other.start} to {other.end}.")
     if days > (left := getattr(balance, kind)):
         raise ToolError(f"The {kind} balance is too small: {days} days needed, {left} left.")
@@ -77,7 +81,36 @@ def approve(request: LeaveRequest) -> bool:
 
 
 def refuse(request: LeaveRequest) -> bool:
+    if request.debited and not request.refusable:
+        raise Impossible(_("This leave has started. If it was not taken, correct the balance."))
     return _release(request, Status.REFUSED)
+
+
+@transaction.atomic
+def reopen(request: LeaveRequest) -> bool:
+    """Undo a refusal: the request is pending again, and holds its days."""
+    balance = balance_of(request.employee_id, lock=True)
+    refused = LeaveRequest.objects.filter(pk=request.pk, status=Status.REFUSED)
+    if not refused.exists():
+        return False
+    if _overlapping(balance, request.start, request.end).exists():
+        raise Impossible(_("Another request covers these dates."))
+    if request.days > getattr(balance, request.kind):
+        raise Impossible(_("The balance is too small."))
+    refused.update(status=Status.PENDING)
+    _credit(request, -request.days)
+    return True
+
+
+def held_by_pending() -> dict[tuple[str, str], int]:
+    """Days by employee and kind."""
+    pending = LeaveRequest.objects.filter(status=Status.PENDING).values_list("employee", "kind")
+    return {(employee, kind): days for employee, kind, days in pending.annotate(Sum("days"))}
+
+
+def _overlapping(balance: Balance, start: date, end: date) -> QuerySet[LeaveRequest]:
+    held = LeaveRequest.objects.filter(employee=balance.pk, status__in=DEBITED)
+    return held.filter(start__lte=end, end__gte=start)
 
 
 @transaction.atomic

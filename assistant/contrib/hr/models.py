@@ -1,11 +1,13 @@
 """The directory, which is open to all, and balances and requests, which are not."""
 
+from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import RegexValidator
+from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from assistant.contrib.hr.names import fold
@@ -28,6 +30,17 @@ class Status(models.TextChoices):
 
 # The statuses of a request whose days are taken from the balance.
 DEBITED = [Status.PENDING, Status.APPROVED]
+
+
+class DaysField(models.DecimalField):
+    """Whole days are read as an integer, so that pages and tools show 18 or 12.5, never 18.00."""
+
+    default_validators = [MinValueValidator(0)]
+
+    def from_db_value(self, value: Decimal | None, *args: Any) -> Decimal | int | None:
+        if value is None:
+            return None
+        return value.normalize() if value % 1 else int(value)
 
 
 class Employee(models.Model):
@@ -53,6 +66,7 @@ class Employee(models.Model):
         verbose_name = _("employee")
         verbose_name_plural = _("employees")
         ordering = ["name", "id"]
+        permissions = [("import_employees", "Can import employees")]
         constraints = [RowPolicy(name="hr_directory", everyone=True)]
 
     def __str__(self) -> str:
@@ -73,12 +87,17 @@ class Balance(models.Model):
     """Apart from Employee, because a policy opens whole rows. Its columns are named by Kind."""
 
     employee = models.OneToOneField(Employee, models.CASCADE, primary_key=True)
-    conges_payes = models.PositiveIntegerField(_("paid leave"), default=0)
-    rtt = models.PositiveIntegerField(_("RTT"), default=0)
+    conges_payes = DaysField(_("paid leave"), max_digits=12, decimal_places=2, default=0)
+    rtt = DaysField(_("RTT"), max_digits=12, decimal_places=2, default=0)
 
     class Meta:
         verbose_name = verbose_name_plural = _("balance")
-        constraints = [RowPolicy(name="hr_own_balances", owner=EMPLOYEE_AND_MANAGER, write=True)]
+        constraints = [
+            RowPolicy(name="hr_own_balances", owner=EMPLOYEE_AND_MANAGER, write=True),
+            models.CheckConstraint(
+                name="hr_no_overdraft", condition=models.Q(conges_payes__gte=0, rtt__gte=0)
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.employee_id
@@ -104,3 +123,12 @@ class LeaveRequest(models.Model):
     @property
     def debited(self) -> bool:
         return self.status in DEBITED
+
+    @property
+    def refusable(self) -> bool:
+        """Until its first day: later, a refusal would give back days that were taken."""
+        return self.debited and self.start >= timezone.localdate()
+
+    @property
+    def decidable(self) -> bool:
+        return self.refusable or self.status in (Status.PENDING, Status.REFUSED)

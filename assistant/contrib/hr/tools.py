@@ -1,6 +1,7 @@
 """The HR tools. They keep the French names that their users know."""
 
 from datetime import date
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from django.contrib.auth.models import User
@@ -9,7 +10,7 @@ from django.db.models.functions import Length
 from pydantic import Field
 
 from assistant.contrib.hr import cards, leave
-from assistant.contrib.hr.models import Employee, LeaveRequest
+from assistant.contrib.hr.models import Employee, Kind, LeaveRequest
 from assistant.contrib.hr.names import fold
 from assistant.tools import ToolContext, ToolError, about_user, tool
 
@@ -47,7 +48,10 @@ def chercher_employe(
 def consulter_solde(ctx: ToolContext, employe_id: str) -> dict[str, object]:
     """Give the days of paid leave (conges_payes) and RTT that an employee has left."""
     balance = leave.balance_of(employe_id)
-    return {"employe_id": balance.pk, "conges_payes": balance.conges_payes, "rtt": balance.rtt}
+    return {
+        "employe_id": balance.pk,
+        **{kind: _number(getattr(balance, kind)) for kind in Kind.values},
+    }
 
 
 @tool(available=is_employee)
@@ -75,6 +79,10 @@ def creer_demande_conges(
 def annuler_demande(ctx: ToolContext, demande_id: int) -> dict[str, object]:
     """Cancel a leave request that has not started. lister_demandes gives its demande_id."""
     return _described(leave.cancel(demande_id))
+
+
+def _number(days: Decimal) -> int | float:
+    return float(days) if days % 1 else int(days)
 
 
 def _described(request: LeaveRequest) -> dict[str, object]:

@@ -10,13 +10,9 @@ from assistant.contrib.hr.models import Employee
 from assistant.contrib.hr.onboarding.people import Person
 
 
-def is_admin(user: User) -> bool:
-    """A file never changes an admin's account: a new address would hand over its password reset."""
-    return user.is_staff or user.is_superuser
-
-
 class Accounts:
-    def __init__(self, employees: list[Employee]) -> None:
+    def __init__(self, employees: list[Employee], importer: User | None) -> None:
+        self.importer = importer  # nobody for the command, whose user holds the database anyway
         self.by_id = User.objects.in_bulk()
         self.owners = {each.user_id: each.pk for each in employees if each.user_id}
         self.by_username = {user.username.casefold(): user for user in self.by_id.values()}
@@ -27,6 +23,14 @@ class Accounts:
 
     def of(self, employee: Employee) -> User | None:
         return self.by_id.get(employee.user_id)
+
+    def is_protected(self, user: User) -> bool:
+        """Whether the file must leave it alone: a new address would hand over its password."""
+        if user.is_staff or user.is_superuser:
+            return True
+        if self.importer is None or user._state.adding:
+            return False
+        return not self.importer.has_perm("auth.manage_account", user)
 
     def match(self, person: Person, linked: User | None) -> User:
         """The linked account, else the one with this address or username, else a new one."""
@@ -41,7 +45,8 @@ class Accounts:
             user = namesake if namesake in same_address else same_address[0]
             doubtful = len(same_address) > 1 and user != namesake
         elif namesake:
-            user, doubtful = namesake, is_admin(namesake) or bool(namesake.email and person.email)
+            user = namesake
+            doubtful = bool(user.email and person.email) or self.is_protected(user)
         else:
             user = User(username=username, first_name=person.name)
             user.set_unusable_password()

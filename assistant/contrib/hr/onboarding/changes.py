@@ -1,18 +1,22 @@
 """What an import would do to one employee: the rows to save, and the difference in words."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import Model
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
-from assistant.contrib.hr.models import Balance, Employee
-from assistant.contrib.hr.onboarding.accounts import is_admin
+from assistant.contrib.hr.models import Balance, Employee, Kind
+from assistant.contrib.hr.onboarding.accounts import Accounts
 
 
 @dataclass
 class Change:
+    accounts: Accounts
     employee: Employee
     user: User | None
     balance: Balance | None = None
@@ -20,6 +24,7 @@ class Change:
     changed: set[type[Model]] = field(default_factory=set)
     new_address: bool = False
     leaving: bool = False
+    account_left: bool = False
 
     @property
     def kind(self) -> str:
@@ -42,6 +47,16 @@ class Change:
             shown = _("%(new)s (was %(old)s)") % {"new": shown, "old": _shown(old)}
         self.details.append(f"{column.verbose_name}: {shown}")
 
+    def set_days(self, balance: Balance, kind: str, days: Decimal, held: int) -> None:
+        """A file knows nothing of pending requests, whose days come back if they are refused."""
+        facts = {"kind": Kind(kind).label, "days": _shown(days), "held": held}
+        note = _("%(kind)s: %(days)s in the file, %(held)d held by pending requests") % facts
+        if days < held:
+            raise ValidationError(f"{note}. " + _("Decide on those first."))
+        if held and days - held != getattr(balance, kind):
+            self.details.append(note)
+        self.set(balance, kind, days - held)
+
     def set_email(self, address: str) -> None:
         if user := self._open_account():
             self.set(user, "email", address)
@@ -58,8 +73,10 @@ class Change:
             self.changed.add(User)
 
     def _open_account(self) -> User | None:
-        if self.user and is_admin(self.user):
-            self.details.append(_("the admin's account is left as it is"))
+        if self.user and self.accounts.is_protected(self.user):
+            if not self.account_left:
+                self.details.append(_("the account has more rights, and is left as it is"))
+            self.account_left = True
             return None
         return self.user
 
@@ -67,4 +84,6 @@ class Change:
 def _shown(value: object) -> object:
     if isinstance(value, bool):
         return _("yes") if value else _("no")
+    if isinstance(value, Decimal):
+        return number_format(value.normalize() if value % 1 else int(value))
     return "—" if value in (None, "") else value

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -33,7 +34,7 @@ class Person:
     service: str | None
     manager: str | None
     active: bool | None
-    days: dict[str, int]
+    days: dict[str, Decimal]
 
 
 def people_in(sheet: Sheet) -> list[Person]:
@@ -88,8 +89,8 @@ def _yes_or_no(text: str) -> bool | None:
     return fold(text) in YES if text else None
 
 
-def _days(text: str) -> int:
+def _days(text: str) -> Decimal:
     # Three decimals are refused: "1,000" could be one day or a thousand.
-    if not (whole := re.fullmatch(r"(\d{1,4})([.,]00?)?", text)):
-        raise ValidationError(_("Write a whole number of days."))
-    return int(whole[1])
+    if not re.fullmatch(r"\d{1,4}([.,]\d\d?)?", text):
+        raise ValidationError(_("Write a number of days, with at most two decimals."))
+    return Decimal(text.replace(",", "."))

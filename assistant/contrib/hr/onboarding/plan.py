@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from assistant.contrib.hr import invitations
+from assistant.contrib.hr import invitations, leave
 from assistant.contrib.hr.models import Balance, Employee, Kind
 from assistant.contrib.hr.names import fold
 from assistant.contrib.hr.onboarding import sheet
@@ -20,14 +20,22 @@ from assistant.contrib.hr.onboarding.people import MAX_FAULTS, Person, people_in
 class Plan:
     """Build it inside a transaction: the rows that it may save stay locked until then."""
 
-    def __init__(self, text: str, *, set_balances: bool, deactivate_missing: bool) -> None:
+    def __init__(
+        self,
+        text: str,
+        *,
+        set_balances: bool,
+        deactivate_missing: bool,
+        importer: User | None = None,
+    ) -> None:
         table = sheet.read(text)
         people = people_in(table)
         self.ignored, self.set_balances = table.ignored, set_balances
         self._employees = Employee.objects.select_for_update(no_key=True).in_bulk()
         balances = Balance.objects.select_for_update() if set_balances else Balance.objects
         self._balances = balances.in_bulk()
-        self._accounts = Accounts(list(self._employees.values()))
+        self._held = leave.held_by_pending() if set_balances else {}
+        self._accounts = Accounts(list(self._employees.values()), importer)
         real = {pk: each for pk, each in self._employees.items() if not each.sample}
         self._managers = _managers({pk: each.name for pk, each in real.items()}, people)
 
@@ -40,7 +48,7 @@ class Plan:
         if faults:
             raise ValidationError(faults[:MAX_FAULTS])
         for pk in sorted(real.keys() - {each.id for each in people}) if deactivate_missing else ():
-            changes.append(change := Change(real[pk], self._accounts.of(real[pk])))
+            changes.append(change := Change(self._accounts, real[pk], self._accounts.of(real[pk])))
             change.set_active(False)
         self.changes = [change for change in changes if change.details or change.changed]
         counts = Counter(change.kind for change in changes)
@@ -62,6 +70,12 @@ class Plan:
     def invitees(self) -> list[User]:
         users = [change.user for change in self.changes if change.user and change.new_address]
         return list(filter(invitations.awaits_one, users))
+
+    @property
+    def accounts_left(self) -> str:
+        """A warning that names the accounts which the file would have changed, if any."""
+        names = ", ".join(str(change.user) for change in self.changes if change.account_left)
+        return names and _("Change these accounts under Users: %s") % names
 
     def save(self) -> None:
         self._write(User, [each.user for each in self._of(User)], ["email", "is_active"])
@@ -89,7 +103,7 @@ class Plan:
         linked = self._accounts.of(employee)
         user = self._accounts.match(person, linked)
         balance = self._balances.get(person.id) or Balance(employee=employee)
-        change = Change(employee, user, balance)
+        change = Change(self._accounts, employee, user, balance)
         change.set(employee, "name", person.name)
         change.set(employee, "service", person.service)
         change.set(employee, "manager_id", person.manager and self._manager_of(person))
@@ -104,7 +118,7 @@ class Plan:
             user.is_active = False
         if self.set_balances or balance._state.adding:
             for kind, days in person.days.items():
-                change.set(balance, kind, days)
+                change.set_days(balance, kind, days, self._held.get((person.id, kind), 0))
         change.changed |= {type(row) for row in (employee, user, balance) if row._state.adding}
         return change
 

@@ -1,10 +1,11 @@
 """The admin page that takes a file, shows what it would change, and then applies it."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.auth.models import User
 from django.core import signing
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.db import transaction
@@ -17,11 +18,6 @@ from assistant.contrib.hr.models import Employee
 from assistant.contrib.hr.onboarding import sheet
 from assistant.contrib.hr.onboarding.plan import Plan
 
-# An import can point an account at another address, so it takes the right to edit accounts.
-PERMISSIONS = [
-    *("hr.add_employee", "hr.change_employee", "hr.change_balance"),
-    *("auth.add_user", "auth.change_user"),
-]
 SALT = "hr import"
 
 
@@ -34,7 +30,7 @@ class UploadForm(forms.Form):
 
 
 def onboard(request: HttpRequest) -> HttpResponse:
-    if not request.user.has_perms(PERMISSIONS):
+    if not request.user.has_perm("hr.import_employees"):
         raise PermissionDenied
     confirmed = "upload" in request.POST
     posted = request.method == "POST" and not confirmed
@@ -44,7 +40,7 @@ def onboard(request: HttpRequest) -> HttpResponse:
         if confirmed or form.is_valid():
             upload = _carried(request) if confirmed else _uploaded(form)
             with transaction.atomic():
-                plan = Plan(**upload)
+                plan = Plan(**upload, importer=cast(User, request.user))
                 if confirmed and plan.digest == request.POST.get("digest"):
                     return _apply(request, plan)
             if confirmed:
@@ -78,6 +74,9 @@ def _carried(request: HttpRequest) -> dict[str, Any]:
 def _apply(request: HttpRequest, plan: Plan) -> HttpResponse:
     plan.save()
     messages.success(request, plan.summary)
+    if plan.accounts_left:
+        messages.warning(request, plan.accounts_left)
     if "invite" in request.POST:
         messages.info(request, invitations.invite(plan.invitees))
-    return redirect("admin:hr_employee_changelist")
+    listed = admin.site.get_model_admin(Employee).has_view_permission(request)
+    return redirect("admin:hr_employee_changelist" if listed else request.path)

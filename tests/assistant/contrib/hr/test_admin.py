@@ -2,6 +2,7 @@ import re
 from datetime import date
 
 import pytest
+from django.contrib.auth.models import User
 
 from assistant.contrib.hr import leave
 from assistant.contrib.hr.models import Employee, LeaveRequest
@@ -16,7 +17,9 @@ def pending(company):
 
 
 def decide(hr, action, request):
-    page = hr.post(REQUESTS, {"action": action, "_selected_action": request.pk}, follow=True)
+    page = hr.post(
+        REQUESTS, {"action": action, "_selected_action": request.pk, "post": "yes"}, follow=True
+    )
     request.refresh_from_db()
     return page.text
 
@@ -29,21 +32,48 @@ def test_approving_keeps_the_days_taken(hr, pending):
 def test_a_request_s_page_offers_the_decisions_that_are_left(hr, pending):
     def buttons():
         return re.findall(
-            r'form="(approve|refuse)"', hr.get(f"{REQUESTS}{pending.pk}/change/").text
+            r'form="(approve|refuse|reopen)"', hr.get(f"{REQUESTS}{pending.pk}/change/").text
         )
 
     assert buttons() == ["approve", "refuse"]
     leave.approve(pending)
     assert buttons() == ["refuse"]
     leave.refuse(pending)
-    assert buttons() == []
+    assert buttons() == ["reopen"]
 
 
-def test_a_refusal_credits_the_days_once_and_is_final(hr, pending):
+def test_a_refusal_credits_the_days_once(hr, pending):
     decide(hr, "refuse", pending)
     for action in ("refuse", "approve"):
         assert "Already settled: 1." in decide(hr, action, pending)
     assert (pending.status, days_left("E001")) == ("refusee", (18, 4))
+
+
+def test_refusing_asks_first(hr, pending):
+    page = hr.post(REQUESTS, {"action": "refuse", "_selected_action": pending.pk}, follow=True)
+    assert "Refuse these requests?" in page.text and "Camille Martin" in page.text
+    assert days_left("E001") == (18, 1)
+
+
+def test_a_refusal_is_undone_once(clerk, pending):
+    for action in ("refuse", "reopen", "reopen"):
+        decide(clerk, action, pending)
+    assert (pending.status, days_left("E001")) == ("en_attente", (18, 1))
+
+
+@pytest.mark.parametrize(("day", "reason"), [(0, "covers these dates"), (7, "too small")])
+def test_a_refusal_stands_if_the_days_have_been_booked_again(hr, pending, day, reason):
+    decide(hr, "refuse", pending)
+    leave.book("E001", "rtt", *(date.fromisoformat(workday(day + n)) for n in (0, 1)))
+    assert reason in decide(hr, "reopen", pending)
+    assert (pending.status, days_left("E001")) == ("refusee", (18, 2))
+
+
+@pytest.mark.parametrize("status", ["en_attente", "approuvee"])
+def test_leave_that_was_taken_cannot_be_refused(hr, pending, status):
+    LeaveRequest.objects.update(start=date(2020, 3, 2), end=date(2020, 3, 4), status=status)
+    assert "This leave has started" in decide(hr, "refuse", pending)
+    assert (pending.status, days_left("E001")) == (status, (18, 1))
 
 
 def test_a_request_that_holds_days_can_be_neither_edited_nor_deleted(hr, pending):
@@ -79,6 +109,20 @@ def test_a_new_employee_gets_a_balance_and_an_id_in_capitals(hr):
     assert days_left("N1") == (25, 0)
     again = hr.post("/admin/hr/employee/add/", employee_form(0, id="n1", name="Other", **figures))
     assert again.status_code == 200 and Employee.objects.get().name == "Camille Roy"
+
+
+def test_no_account_above_one_s_own_is_linked_or_unlinked(clerk, company):
+    def link(user):
+        figures = shown_and_typed(conges_payes=(18, 18), rtt=(4, 4))
+        form = employee_form(1, user=user.pk, **figures, **{"balance-0-employee": "E001"})
+        return clerk.post("/admin/hr/employee/E001/change/", form)
+
+    root, ana = User.objects.create_superuser("root"), User.objects.create(username="ana")
+    assert "“root” has rights that you lack" in link(root).text
+    assert link(ana).status_code == 302
+    Employee.objects.filter(pk="E001").update(user=root)
+    assert "“root” has rights that you lack" in link(ana).text
+    assert link(root).status_code == 302
 
 
 def test_the_list_finds_a_name_typed_without_accents(hr, company):

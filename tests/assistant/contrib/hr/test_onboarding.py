@@ -1,16 +1,21 @@
 import io
+import json
 import re
+from datetime import date
 
 import pytest
-from django.contrib.auth.models import Permission, User
+from asgiref.sync import async_to_sync
+from django.contrib.auth.models import Group, Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
+from knox.models import AuthToken
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from assistant.contrib.hr import invitations
+from assistant.contrib.hr import invitations, leave
 from assistant.contrib.hr.models import Employee
-from tests.company import days_left
+from tests.clients import bearer
+from tests.company import days_left, use, workday
 from tests.servers import eventually
 
 PAGE = "/admin/hr/employee/import/"
@@ -58,11 +63,69 @@ def test_a_stale_preview_is_shown_again(hr):
     assert not Employee.objects.exists()
 
 
-def test_importing_takes_the_right_to_edit_accounts(db, client):
+def test_importing_takes_a_permission_of_its_own(db, client):
     clerk = User.objects.create(username="clerk", is_staff=True)
-    clerk.user_permissions.set(Permission.objects.filter(content_type__app_label="hr"))
+    clerk.user_permissions.set(Permission.objects.exclude(codename="import_employees"))
     client.force_login(clerk)
     assert preview(client, STAFF).status_code == 403
+    clerk.user_permissions.set(Permission.objects.filter(codename="import_employees"))
+    assert "New: 2." in confirm(client, preview(client, STAFF)).text
+
+
+def test_the_hr_group_imports_but_cannot_edit_accounts(clerk):
+    assert PAGE in confirm(clerk, preview(clerk, STAFF)).text
+    assert clerk.post(f"/admin/auth/user/{User.objects.first().pk}/change/").status_code == 403
+
+
+def test_an_import_leaves_an_account_above_the_importer_s_as_it_is(run, clerk):
+    run(STAFF)
+    User.objects.get(username="a1").groups.add(Group.objects.get(name="Support"))
+    moved = "id,name,email,active\nA1,Noël Roy,one@example.com,no\nA2,Zoé,two@example.com,no"
+    assert "accounts under Users: a1<" in confirm(clerk, preview(clerk, moved)).text
+    accounts = User.objects.filter(employee__isnull=False).order_by("username")
+    assert list(accounts.values_list("email", "is_active")) == [
+        ("noel@example.com", True),
+        ("two@example.com", False),
+    ]
+
+
+def test_a_leaver_who_comes_back_has_no_old_session_or_token(run, client):
+    run(STAFF)
+    client.force_login(User.objects.get(username="a2"))
+    bearer("a2")
+    run("id,name,active\nA2,Zoé,no")
+    run("id,name,active\nA2,Zoé,yes")
+    assert client.get("/me/ai").status_code == 302 and not AuthToken.objects.exists()
+
+
+def test_a_disabled_password_gets_no_invitation(run, settings):
+    settings.EMAIL_URL, settings.PARLOIR_URL = "smtp://mail.example", "https://ai.example"
+    zoe = User.objects.create_user("a2", password="had one")
+    zoe.set_unusable_password()
+    zoe.save()
+    assert "Invitations on their way: 1." in run(STAFF)
+
+
+def test_replacing_balances_keeps_the_days_of_pending_requests_held(run):
+    run(STAFF)
+    dates = map(date.fromisoformat, (workday(), workday(3)))
+    request = leave.book("A2", "conges_payes", *dates)
+    assert "25 in the file, 4 held" in run("id,name,cp\nA2,Zoé,25", "--set-balances")
+    assert "Unchanged: 1." in run("id,name,cp\nA2,Zoé,25", "--set-balances")
+    with pytest.raises(CommandError, match="Line 2: paid leave: 3 in the file, 4 held"):
+        run("id,name,cp\nA2,Zoé,3", "--set-balances")
+    leave.refuse(request)
+    assert days_left("A2") == (25, 4)
+
+
+def test_half_days_are_stored_and_shown_exactly(run, hr):
+    assert "paid leave: 12.5; RTT: 20" in run("id;name;cp;rtt\nA1;Noël;12,50;20.00")
+    assert "Unchanged: 1." in run("id;name;cp;rtt\nA1;Noël;12.5;20", "--set-balances")
+    listed = hr.get("/admin/hr/employee/").text
+    assert ">12.5<" in listed and ">20<" in listed
+    assert 'value="12.5"' in hr.get("/admin/hr/employee/A1/change/").text
+    result = async_to_sync(use)("a1", "consulter_solde", employe_id="A1")
+    assert '"conges_payes": 12.5, "rtt": 20}' in json.dumps(result.result)
 
 
 def test_an_invitation_leads_to_a_password(hr, client, settings, mailoutbox):

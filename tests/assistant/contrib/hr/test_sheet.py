@@ -40,7 +40,7 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
         ("id,name\na1,A\n\nA1,B", "Line 4: “A1” is also on line 2"),
         ("id,name,email\n1,A,a@b.fr\n2,B,A@B.fr", "Line 3: “A@B.fr” is also on line 2"),
         ("id,name,email\n1,A,nope", "Line 2: email “nope”"),
-        ("id,name,rtt\n1,A,2.5", "rtt “2.5”: Write a whole number"),
+        ("id,name,rtt\n1,A,-2", "rtt “-2”: Write a number of days"),
         ('id,name,rtt\n1,A,"1,000"', "rtt “1,000”"),
         ("id,name,active\n1,A,maybe", "active “maybe”"),
         ("id,name\n1,Anne\0 Roy", "Line 2: name"),

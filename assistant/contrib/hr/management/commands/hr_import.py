@@ -43,6 +43,8 @@ class Command(BaseCommand):
         if plan.ignored:
             self.stdout.write(f"Ignored columns: {', '.join(plan.ignored)}")
         self.stdout.write(plan.summary)
+        if plan.accounts_left:
+            self.stdout.write(plan.accounts_left)
         if not options["apply"]:
             self.stdout.write("Nothing was saved. Add --apply to save.")
             return
