@@ -16,17 +16,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from assistant.contrib.hr import invitations, leave
-from assistant.contrib.hr.models import Balance, Employee, Kind, LeaveRequest
+from assistant.contrib.hr.models import Balance, Employee, LeaveRequest
 from assistant.contrib.hr.onboarding import views
 
 
 class BalanceInline(admin.TabularInline):
     model = Balance
     can_delete = False
-
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        # The form remembers what it showed, so that only a figure that HR edited is saved.
-        return super().formfield_for_dbfield(db_field, request, show_hidden_initial=True, **kwargs)
 
 
 class EmployeeForm(forms.ModelForm):
@@ -76,17 +72,6 @@ class EmployeeAdmin(admin.ModelAdmin):
     def save_model(self, request: HttpRequest, obj: Employee, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         Balance.objects.get_or_create(employee=obj)
-
-    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
-        """Leave booked while the page was open must not be undone by saving the page."""
-        formset.save(commit=False)
-        edited = {
-            name: f.cleaned_data[name]
-            for f in formset
-            for name in f.changed_data
-            if name in Kind.values
-        }
-        Balance.objects.filter(employee=form.instance).update(**edited)
 
     @admin.action(description=_("Invite to choose a password"), permissions=["change"])
     def invite(self, request: HttpRequest, queryset: QuerySet[Employee]) -> None:

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from assistant.contrib.hr import leave
 from assistant.contrib.hr.models import Employee, LeaveRequest
 from tests.company import days_left, workday
+from tests.config.admin.test_stale import Tab
 
 REQUESTS = "/admin/hr/leaverequest/"
 
@@ -87,24 +88,16 @@ def employee_form(existing, **fields):
     return {"name": "Camille Roy", "active": "on"} | balance | fields
 
 
-def shown_and_typed(**figures):
-    return {
-        f"{prefix}balance-0-{name}": value
-        for name, pair in figures.items()
-        for prefix, value in zip(("initial-", ""), pair, strict=True)
-    }
-
-
-def test_saving_a_page_opened_before_a_booking_keeps_the_debit(hr, pending):
-    figures = shown_and_typed(conges_payes=(18, 20), rtt=(4, 4)) | {"balance-0-employee": "E001"}
-    assert (
-        hr.post("/admin/hr/employee/E001/change/", employee_form(1, **figures)).status_code == 302
-    )
-    assert days_left("E001") == (20, 1)
+def test_leave_booked_while_a_balance_is_being_edited_is_not_undone(hr, company):
+    page = Tab(hr, "/admin/hr/employee/E004/change/")
+    leave.book("E004", "rtt", date.fromisoformat(workday()), date.fromisoformat(workday(1)))
+    assert not page.save(**{"balance-0-rtt": "7"}) and "RTT: 4" in page.errors
+    assert days_left("E004") == (12, 4) and page.fields()["balance-0-rtt"] == ["7"]
+    assert page.save(**{"balance-0-rtt": "4.5"}) and days_left("E004") == (12, 4.5)
 
 
 def test_a_new_employee_gets_a_balance_and_an_id_in_capitals(hr):
-    figures = shown_and_typed(conges_payes=(0, 25), rtt=(0, 0))
+    figures = {"balance-0-conges_payes": 25, "balance-0-rtt": 0}
     hr.post("/admin/hr/employee/add/", employee_form(0, id="n1", **figures))
     assert days_left("N1") == (25, 0)
     again = hr.post("/admin/hr/employee/add/", employee_form(0, id="n1", name="Other", **figures))
@@ -113,16 +106,16 @@ def test_a_new_employee_gets_a_balance_and_an_id_in_capitals(hr):
 
 def test_no_account_above_one_s_own_is_linked_or_unlinked(clerk, company):
     def link(user):
-        figures = shown_and_typed(conges_payes=(18, 18), rtt=(4, 4))
-        form = employee_form(1, user=user.pk, **figures, **{"balance-0-employee": "E001"})
-        return clerk.post("/admin/hr/employee/E001/change/", form)
+        page = Tab(clerk, "/admin/hr/employee/E001/change/")
+        page.save(user=user.pk)
+        return page.errors
 
     root, ana = User.objects.create_superuser("root"), User.objects.create(username="ana")
-    assert "“root” has rights that you lack" in link(root).text
-    assert link(ana).status_code == 302
+    assert "“root” has rights that you lack" in link(root)
+    assert not link(ana)
     Employee.objects.filter(pk="E001").update(user=root)
-    assert "“root” has rights that you lack" in link(ana).text
-    assert link(root).status_code == 302
+    assert "“root” has rights that you lack" in link(ana)
+    assert not link(root)
 
 
 def test_the_list_finds_a_name_typed_without_accents(hr, company):
