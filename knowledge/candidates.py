@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
     content: str
     url: str
     page: int | None
+    note: bool
     cosines: tuple[float | None, ...]  # One for each vector; None without one of the same model.
 
 
@@ -35,7 +36,7 @@ def fetch(
     with connection.cursor() as cursor:
         cursor.execute(_sql(audience == Audience.STAFF, len(vectors)), values)
         rows = cursor.set_result(-1).fetchall()
-    found = [Candidate._make((*row[1:6], row[6:])) for row in rows if row[1] is not None]
+    found = [Candidate._make((*row[1:7], row[7:])) for row in rows if row[1] is not None]
     return rows[0][0], found
 
 
@@ -55,7 +56,7 @@ def _sql(staff: bool, vectors: int) -> str:
     )
     return f"""{_SETTINGS if vectors else ""}
         SELECT number, id, {_inherited("title")}, left(content, {LONGEST_PASSAGE}),
-            {_inherited("url")}, page {cosines}
+            {_inherited("url")}, page, note {cosines}
         FROM (SELECT number FROM knowledge_version LIMIT 1) AS version
         LEFT JOIN ai_knowledge
         ON {visible} AND id = ANY(%(ids)s::bigint[] {nearest})"""

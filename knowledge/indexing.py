@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from django.db import connection, transaction
 from django.db.models import Count, F, Q
 
+from knowledge import choice
 from knowledge.batches import BATCH, embed_batch
-from knowledge.embedding import Embedder, embedder
+from knowledge.embedding import Embedder, embedder, model_name
 from knowledge.freshness import wait_for_servers
 from knowledge.models import Fragment, Version
 
@@ -44,6 +45,8 @@ def states() -> dict[str, Q]:
 def status() -> Status:
     conditions = states()
     counts = Fragment.objects.aggregate(**{n: Count("pk", filter=q) for n, q in conditions.items()})
+    if other := choice.rival(model_name()):
+        return Status(**counts, error=choice.conflict(other))
     errors = Fragment.objects.filter(conditions["pending"]).exclude(error="")
     return Status(**counts, error=errors.values_list("error", flat=True).first() or "")
 
@@ -58,6 +61,8 @@ def schedule() -> None:
 
 def reindex() -> None:
     """Embed everything again. Each vector serves until the new one replaces it."""
+    if model := model_name():
+        choice.choose(model)
     Version.objects.update(reindexed=F("reindexed") + 1)
     schedule()
 
@@ -79,12 +84,13 @@ def embed_pending(progress: Callable[[int, int], None] | None = None) -> Report:
 def run_batches(*, wait: bool) -> Iterator[int]:
     """One pass over what is pending, giving the number embedded by each batch.
 
-    It ends early when the embedder is down or, without `wait`, when another process is at work.
+    It ends early when the embedder is down, when another model has taken over or, without `wait`,
+    when another process is at work.
     """
     after = 0
     while source := embedder():
         with transaction.atomic():
-            if not _take_turn(wait):
+            if not (_take_turn(wait) and choice.claim(source.model)):
                 return
             goal = _goal(source)
             pending = Fragment.objects.filter(_pending(goal), pk__gt=after)

@@ -1,7 +1,8 @@
-"""Documents and their fragments. The rules that SQL must obey too are in `triggers.sql`."""
+"""Documents and their fragments. The rules that SQL must obey too are in `migrations/*.sql`."""
 
 from typing import Any
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Func, Q
 from django.utils.text import Truncator
@@ -54,6 +55,12 @@ class Document(Entry):
     edited = models.BooleanField(
         _("edited in admin"), default=False, db_default=False, editable=False
     )
+    # Its title was given in admin, and stays when its file changes.
+    renamed = models.BooleanField(default=False, db_default=False, editable=False)
+    # The last import left it as it was, although it no longer matches its file.
+    outdated = models.BooleanField(
+        _("behind its file"), default=False, db_default=False, editable=False
+    )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)
 
@@ -83,6 +90,8 @@ class Fragment(Entry):
     content = models.TextField(_("text"))
     page = models.PositiveIntegerField(_("page"), null=True, blank=True)
     position = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+    # The other columns of a FAQ's row, which an import never publishes.
+    note = models.BooleanField(default=False, db_default=False, editable=False)
 
     embedding = HalfVectorField(dimensions=DIMENSIONS, null=True, editable=False)
     embedding_model = models.TextField(default="", db_default="", editable=False)
@@ -128,6 +137,73 @@ class Fragment(Entry):
             own = (field for field in self._meta.concrete_fields if not field.primary_key)
             options["update_fields"] = [f.name for f in own if f.editable or f.name == "position"]
         super().save(**options)
+
+
+class Restriction(models.Model):
+    """A file's document, or a text in it, that was hidden. The database keeps these rows."""
+
+    class Kind(models.TextChoices):
+        STAFF = "staff"
+        DISABLED = "disabled"
+
+    class State(models.TextChoices):
+        PRESENT = "present"
+        MISSING = "missing"  # It has left its file, and any new text there may be it.
+        SETTLED = "settled"  # It has left its file, and only what resembles it is hidden.
+
+    source = models.TextField()
+    kind = models.TextField(choices=Kind)
+    # A fragment's. For the whole document, the content is null and the fingerprint is 0.
+    title = models.TextField()
+    content = models.TextField(null=True)  # noqa: DJ001
+    fingerprint = models.BigIntegerField()
+    state = models.TextField(choices=State, default=State.PRESENT)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(
+                name="knowledge_restriction_once", fields=["source", "kind", "fingerprint"]
+            )
+        ]
+        indexes = [
+            models.Index(
+                name="knowledge_restriction_missing",
+                fields=["source"],
+                condition=Q(state="missing"),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.source
+
+
+class Trace(models.Model):
+    """Hashes of a file as last imported, to recognise it after a prune or under another name."""
+
+    source = models.TextField(primary_key=True)
+    sketch = ArrayField(models.BigIntegerField(), default=list)
+    outline = ArrayField(models.BigIntegerField(), default=list)  # Each heading and each text.
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.source
+
+
+class Choice(models.Model):
+    """An embedding model that has been in use. The corpus is indexed for the last one chosen."""
+
+    model = models.TextField(primary_key=True)
+    chosen_at = models.DateTimeField()
+    used_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.model
 
 
 class Version(models.Model):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -91,7 +92,7 @@ def search_in(
             lift = ranking.lifts(cosines, vectors[n], corpus)
         scores.append(ranking.fuse(keywords.pick(match.scores, ids), lift))
     final = ranking.in_context(scores, matches[0])
-    chosen = ranking.choose(found, final, matches[0])
+    chosen = _answers_first(ranking.choose(found, final, matches[0]), found)
     passages = tuple(_passage(found[n], final[n]) for n in chosen)
     hybrid = any(each.cosines and each.cosines[0] is not None for each in found)
     settled = number == index.number and (vectors is not None or not index.model)
@@ -102,6 +103,16 @@ def query_texts(query: str, context: str) -> list[str]:
     """The question, then its context when it has one."""
     context = clean(context).strip()[-_LONGEST_CONTEXT:]
     return [clean(query).strip()[:_LONGEST_QUERY], *filter(None, [context])]
+
+
+def _answers_first(chosen: Sequence[int], found: list[candidates.Candidate]) -> list[int]:
+    """A FAQ row's other columns share its title, and being short they may outrank its answer."""
+    ranks = {n: rank for rank, n in enumerate(chosen)}
+    answers = {found[n].title: ranks[n] for n in chosen if not found[n].note}
+    for n in chosen:
+        if found[n].note:
+            ranks[n] = max(ranks[n], answers.get(found[n].title, 0))
+    return sorted(chosen, key=lambda n: (ranks[n], found[n].note))
 
 
 def _passage(found: candidates.Candidate, score: float) -> Passage:

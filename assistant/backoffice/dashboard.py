@@ -10,6 +10,7 @@ from django.db.models import F, Sum
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from assistant import demo, spend
@@ -77,6 +78,12 @@ def _tiles(request: HttpRequest) -> Iterator[Tile]:
         note = f"{note} {index.error}" if state else _("Up to date.")
         alarming = bool(index.failed or index.error)
         yield Tile(_("Indexed fragments"), whole(index.indexed), url + state, note, alarming)
+    outdated = Document.objects.filter(outdated=True)
+    if (url := _link(request, "knowledge", "document")) and (count := outdated.count()):
+        titles = outdated.order_by("title").values_list("title", flat=True)[:3]
+        note = Truncator(", ".join(titles) + ("…" if count > 3 else "")).chars(120)
+        url += "?outdated__exact=1"
+        yield Tile(_("Documents behind their file"), whole(count), url, note, alarming=True)
 
 
 def _tasks(request: HttpRequest) -> list[Task]:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from knowledge import visibility
 from knowledge.importing.storing import store
 from knowledge.models import Document
 
@@ -28,8 +29,9 @@ def load() -> None:
 
 def remove() -> list[str]:
     """Delete the handbook. Documents that an admin has edited are disabled instead, and named."""
-    edited = documents().filter(edited=True)
+    edited = documents().filter(Q(edited=True) | Q(renamed=True))
     titles = list(edited.values_list("title", flat=True))
     edited.update(source=None, enabled=False)
     documents().delete()
+    visibility.forget(PREFIX)
     return titles

@@ -18,6 +18,7 @@ from knowledge.importing import split_markdown
 from knowledge.importing.fragments import replace_fragments
 from knowledge.importing.views import upload
 from knowledge.models import Document, Fragment
+from knowledge.visibility import Hidden
 
 SHOWN = 20
 
@@ -40,7 +41,7 @@ class NewDocumentForm(forms.ModelForm):
 class DocumentAdmin(EntryAdmin):
     change_form_template = "admin/knowledge/document.html"
     list_display = ["name", "audience", "enabled", "size", "state", "updated_at"]
-    list_filter = ["audience", "enabled"]
+    list_filter = ["audience", "enabled", "outdated"]
     search_fields = ["title", "source"]
     ordering = ["title", "pk"]
 
@@ -71,7 +72,7 @@ class DocumentAdmin(EntryAdmin):
         return ["title", "audience", "enabled", "url", *self.get_readonly_fields(request, obj)]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Document | None = None) -> list[str]:
-        return ["source", "edited"] if obj and obj.source else []
+        return ["source", "edited", "outdated"] if obj and obj.source else []
 
     def get_form(
         self, request: HttpRequest, obj: Document | None = None, change: bool = False, **kwargs: Any
@@ -90,18 +91,15 @@ class DocumentAdmin(EntryAdmin):
     def save_model(self, request: HttpRequest, obj: Document, form: Any, change: bool) -> None:
         if not change:
             obj.save()
-            replace_fragments(obj, form.pieces)
+            replace_fragments(obj, form.pieces, Hidden())
             return
         fields = [*form.changed_data, "updated_at"]
         if renamed := "title" in form.changed_data:
-            obj.edited = True
-            fields.append("edited")
+            obj.renamed = True
+            fields.append("renamed")
         obj.save(update_fields=fields)  # An import may have changed the others just now.
         if renamed:
-            old = form.initial["title"]
-            obj.fragments.filter(Q(title=old) | Q(title__startswith=f"{old} › ")).update(
-                title=Concat(Value(obj.title), Substr("title", len(old) + 1))
-            )
+            _retitle_fragments(obj, form.initial["title"])
 
     def get_deleted_objects(
         self, objs: Any, request: HttpRequest
@@ -113,6 +111,15 @@ class DocumentAdmin(EntryAdmin):
         }
         forbidden = {str(each) for each in objs if not self.has_delete_permission(request, each)}
         return [str(document) for document in objs], counts, forbidden, []
+
+
+def _retitle_fragments(document: Document, old: str) -> None:
+    row = Document.objects.filter(pk=document.pk)
+    edited = row.get().edited
+    document.fragments.filter(Q(title=old) | Q(title__startswith=f"{old} › ")).update(
+        title=Concat(Value(document.title), Substr("title", len(old) + 1))
+    )
+    row.update(edited=edited)  # The database takes a fragment's new title for an edit.
 
 
 def _count(condition: Q) -> Coalesce:

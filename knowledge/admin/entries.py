@@ -1,10 +1,11 @@
 """What the pages of documents and fragments share: who may publish, and the index's state."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
-from django.contrib import admin
-from django.db import models
+from django.contrib import admin, messages
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.db import models, transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
@@ -12,6 +13,8 @@ from django.utils.translation import gettext_lazy as _
 from knowledge import indexing
 from knowledge.embedding import model_name
 from knowledge.models import Audience, Entry
+
+STAFF_DOCUMENT = _("Its document is for staff only. Publish that first.")
 
 
 def may_publish(request: HttpRequest) -> bool:
@@ -26,6 +29,7 @@ def may_touch(request: HttpRequest, entry: Entry | None) -> bool:
 class EntryAdmin(admin.ModelAdmin):
     change_list_template = "admin/knowledge/list.html"
     list_per_page = 50
+    actions = ["publish"]
     show_facets = admin.ShowFacets.NEVER
     radio_fields = {"audience": admin.HORIZONTAL}
     formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
@@ -36,6 +40,23 @@ class EntryAdmin(admin.ModelAdmin):
     @admin.display(description=_("title"), ordering="title")
     def name(self, entry: Entry) -> str:
         return format_html("<bdi>{}</bdi>", entry)
+
+    @admin.action(description=_("Publish"), permissions=["publish"])
+    def publish(self, request: HttpRequest, entries: models.QuerySet[Any]) -> None:
+        with transaction.atomic():
+            chosen = list(entries.filter(audience=Audience.STAFF).values_list("pk", flat=True))
+            rows = self.model.objects.filter(pk__in=chosen)
+            rows.update(audience=Audience.PUBLIC)
+            published = rows.filter(audience=Audience.PUBLIC)
+            message = [{"changed": {"fields": ["Audience"]}}]
+            LogEntry.objects.log_actions(cast(int, request.user.pk), published, CHANGE, message)
+        if published:
+            self.message_user(request, _("Published: %d.") % len(published))
+        if len(published) < len(chosen):
+            self.message_user(request, STAFF_DOCUMENT, messages.WARNING)
+
+    def has_publish_permission(self, request: HttpRequest) -> bool:
+        return self.has_change_permission(request) and may_publish(request)
 
     def has_change_permission(self, request: HttpRequest, obj: Entry | None = None) -> bool:
         return super().has_change_permission(request) and may_touch(request, obj)

@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from knowledge import indexing
-from knowledge.admin.entries import EntryAdmin, may_publish
+from knowledge.admin.entries import STAFF_DOCUMENT, EntryAdmin, may_publish
 from knowledge.models import LONGEST_PASSAGE, Audience, Document, Fragment
 
 STATES = {"indexed": _("Indexed"), "pending": _("Pending"), "failed": _("Failed")}
@@ -58,7 +58,7 @@ class FragmentForm(forms.ModelForm):
         audience = self.cleaned_data["audience"]
         document = self.cleaned_data.get("document", self.instance.document)
         if audience == Audience.PUBLIC and document and document.audience != Audience.PUBLIC:
-            raise forms.ValidationError(_("Its document is for staff only. Publish that first."))
+            raise forms.ValidationError(STAFF_DOCUMENT)
         return audience
 
 
@@ -97,9 +97,12 @@ class FragmentAdmin(EntryAdmin):
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Fragment, form: Any, change: bool) -> None:
-        changed = any(form.cleaned_data[n] != form.initial.get(n) for n in form.changed_data)
-        if obj.document_id and changed:
+        changed = {n for n in form.changed_data if form.cleaned_data[n] != form.initial.get(n)}
+        # Hiding and showing are no edits: imports keep both.
+        if changed - {"audience", "enabled"}:
             _mark_edited([obj.document_id])
+        elif changed and obj.document_id:  # An import also locks the document before its fragments.
+            Document.objects.filter(pk=obj.document_id).update(updated_at=Now())
         if obj.document and not change:
             obj.position = obj.document.fragments.aggregate(n=Max("position", default=0))["n"] + 1
         obj.save()

@@ -30,6 +30,7 @@ class Entry:
     title: str
     text: str
     url: str = ""
+    columns: Sequence[str] = ()  # For a note on an answer, the columns that it comes from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +60,4 @@ class Piece:
     content: str
     page: int | None = None
     url: str = ""
+    note: bool = False  # For staff, whatever the document's audience.

@@ -1,11 +1,13 @@
 """Files on disk: which ones a path stands for, the key of each, and which have gone."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from knowledge.importing.reading import READERS
 from knowledge.models import Document
 
 # Hidden files, Office's lock files, and what macOS and Windows leave in folders.
@@ -37,17 +39,57 @@ def walk(folder: Path) -> Iterator[Path | OSError]:
             yield child
 
 
-def orphans(root: Path, seen: set[str]) -> Iterator[Document]:
-    """Documents imported from `root`, or from under it, whose file no longer exists."""
+def documents(root: Path) -> QuerySet[Document]:
+    """Those imported from `root`, or from under it."""
     source = source_of(root)
-    under = Q(source=source) | Q(source__startswith=source.rstrip("/") + "/")
-    for document in Document.objects.filter(under).order_by("source"):
+    return Document.objects.filter(
+        Q(source=source) | Q(source__startswith=source.rstrip("/") + "/")
+    )
+
+
+def orphans(root: Path, seen: set[str]) -> Iterator[Document]:
+    """The documents of `root` whose file no longer exists."""
+    for document in documents(root).order_by("source"):
         if document.source not in seen and _is_gone(Path(str(document.source))):
             yield document
 
 
 def is_orphan(file: Path) -> bool:
     return _is_gone(file) and Document.objects.filter(source=source_of(file)).exists()
+
+
+def unmounted(roots: list[Path], doomed: list[Document]) -> dict[Path, list[Document]]:
+    """The folders that have lost too much to be believed, each with the documents at stake.
+
+    A root is one if it is empty or would lose most; any other, if it is empty and loses several.
+    """
+    losses: defaultdict[Path, list[Document]] = defaultdict(list)
+    for document in doomed:
+        for folder in Path(str(document.source)).parents:
+            losses[folder].append(document)
+    suspects = {}
+    for folder, lost in losses.items():
+        if folder in roots:
+            suspect = _is_empty(folder) or 2 * len(lost) > documents(folder).count()
+        else:
+            suspect = len(lost) > 1 and _is_empty(folder)
+        if suspect:
+            suspects[folder] = lost
+    return {f: lost for f, lost in suspects.items() if suspects.keys().isdisjoint(f.parents)}
+
+
+def _is_empty(folder: Path) -> bool:
+    try:
+        children = list(folder.iterdir())
+    except OSError:
+        return False
+    # A hidden file may have been imported by name.
+    return all(each.name.startswith(IGNORED) and each.suffix not in READERS for each in children)
+
+
+def may_have_moved(source: str) -> bool:
+    """Only a file on disk can be seen to be still in its place."""
+    return not Path(source).is_absolute() or _is_gone(Path(source))
 
 
 def _is_gone(path: Path) -> bool:

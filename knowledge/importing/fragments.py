@@ -7,11 +7,14 @@ from django.db import connection
 
 from knowledge.importing.blocks import Piece
 from knowledge.models import Audience, Document, Fragment
+from knowledge.visibility import Hidden
 
 # Rewriting a row indexes its vector again. Gaps let a new piece in without moving all the rest.
 GAP = 1000
 INSERT = """
-    COPY ai_knowledge (document_id, title, content, page, url, position, audience, enabled)
+    COPY ai_knowledge (
+        document_id, title, content, page, url, note, position, audience, withheld, enabled
+    )
     FROM STDIN
 """
 MOVE = """
@@ -21,16 +24,19 @@ MOVE = """
 """
 
 
-def replace_fragments(document: Document, pieces: list[Piece]) -> None:
-    """A fragment whose text is still there stays, with its vector. Call it in a transaction."""
-    old: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
-    columns = "id", "title", "content", "page", "url", "position", "withheld", "enabled"
+def replace_fragments(document: Document, pieces: list[Piece], hidden: Hidden) -> list[Piece]:
+    """Return the pieces that are new. Call it in a transaction.
+
+    A fragment whose text is still there stays, with its vector and its visibility.
+    """
+    old: defaultdict[tuple[str, str, bool], list[Any]] = defaultdict(list)
+    columns = "id", "title", "content", "page", "url", "position", "note"
     for row in document.fragments.order_by("-position").values_list(*columns, named=True):
-        old[row.title, row.content].append(row)
+        old[row.title, row.content, row.note].append(row)
     step, position = 1 if old else GAP, 0
     added, moved = [], []
     for piece in pieces:
-        if twins := old.get((piece.title, piece.content)):
+        if twins := old.get((piece.title, piece.content, piece.note)):
             row = twins.pop()
             position = max(position + 1, row.position)
             if (row.page, row.url, row.position) != (piece.page, piece.url, position):
@@ -38,23 +44,20 @@ def replace_fragments(document: Document, pieces: list[Piece]) -> None:
         else:
             position += step
             added.append((piece, position))
-    gone = [row for rows in old.values() for row in rows]
-    Fragment.objects.filter(pk__in=[row.id for row in gone]).delete()
+    Fragment.objects.filter(pk__in=[row.id for rows in old.values() for row in rows]).delete()
     if moved:
         with connection.cursor() as cursor:
             cursor.execute(MOVE, [list(column) for column in zip(*moved, strict=True)])
     if added:
-        _insert(document, added, gone)
+        _insert(document, added, hidden)
+    return [piece for piece, _ in added]
 
 
-def _insert(document: Document, added: list[tuple[Piece, int]], replaced: list[Any]) -> None:
-    # What an admin has hidden stays hidden when the file rewords it.
-    withheld = {row.title for row in replaced if row.withheld}
-    disabled = {row.title for row in replaced if not row.enabled}
+def _insert(document: Document, added: list[tuple[Piece, int]], hidden: Hidden) -> None:
     with connection.cursor() as cursor, cursor.copy(INSERT) as copy:
         for piece, position in added:
-            audience = Audience.STAFF if piece.title in withheld else document.audience
-            text = piece.title, piece.content, piece.page, piece.url
-            copy.write_row(
-                (document.pk, *text, position, str(audience), piece.title not in disabled)
-            )
+            withheld = piece in hidden.staff
+            audience = str(Audience.STAFF if withheld else document.audience)
+            text = piece.title, piece.content, piece.page, piece.url, piece.note
+            enabled = piece not in hidden.disabled
+            copy.write_row((document.pk, *text, position, audience, withheld, enabled))

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.importing import limits
-from knowledge.importing.blocks import Block, Content, Heading, Omission, Piece, Prose
+from knowledge.importing.blocks import Block, Content, Entry, Heading, Omission, Piece, Prose
 from knowledge.importing.limits import Refused
 from knowledge.importing.splitting import HEADING_SIZE, split
 from knowledge.importing.text import one_line, web_address
@@ -36,6 +36,7 @@ class Reading:
     url: str
     pieces: list[Piece]
     omitted: list[str]
+    private: list[str]  # The columns of a FAQ that stay for staff.
 
 
 def reader_for(name: str) -> str:
@@ -55,7 +56,10 @@ def read(name: str, data: bytes) -> Reading:
     if not pieces:
         raise Refused(NO_TEXT)
     omitted = [one_line(block.place) for block in blocks if isinstance(block, Omission)]
-    return Reading(title, web_address(content.url), pieces, omitted)
+    columns = dict.fromkeys(
+        n for block in blocks if isinstance(block, Entry) for n in block.columns
+    )
+    return Reading(title, web_address(content.url), pieces, omitted, [*map(one_line, columns)])
 
 
 def _top_heading(blocks: list[Block]) -> str:
@@ -66,7 +70,9 @@ def _top_heading(blocks: list[Block]) -> str:
 
 
 def _within_limit(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    for count, piece in enumerate(pieces, 1):
+    count = 0
+    for piece in pieces:
+        count += not piece.note
         if count > limits.FRAGMENTS:
             raise Refused(
                 _("The file makes more than %(count)d fragments. Split it."), count=limits.FRAGMENTS

@@ -88,7 +88,7 @@ def _entry(entry: Entry) -> Iterator[Piece]:
     if len(title) > TITLE_SIZE:
         title, text = title[: TITLE_SIZE - 1] + "…", f"{title}\n\n{text}"
     for content in cut(text, ENTRY_SIZE if len(text) <= ENTRY_SIZE else SIZE):
-        yield Piece(title, content, url=web_address(entry.url))
+        yield Piece(title, content, url=web_address(entry.url), note=bool(entry.columns))
 
 
 def _parts(block: Prose | Table) -> Iterator[str]:

@@ -1,16 +1,20 @@
 """A file into its document, all at once or not at all, leaving alone what has not changed."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from hashlib import sha256
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
+from knowledge import visibility
+from knowledge.importing.blocks import Piece
 from knowledge.importing.fragments import replace_fragments
 from knowledge.importing.isolation import read_safely
 from knowledge.importing.limits import Refused
 from knowledge.importing.models import Status
+from knowledge.importing.reading import Reading
 from knowledge.models import Audience, Document
 
 FORBIDDEN = _("You do not have permission to add or replace this document.")
@@ -20,12 +24,7 @@ FORBIDDEN = _("You do not have permission to add or replace this document.")
 class Stored:
     status: Status
     document: Document
-    omitted: list[str] = field(default_factory=list)
-
-    @property
-    def warning(self) -> str:
-        places = ", ".join(self.omitted[:10]) + ("…" if self.omitted[10:] else "")
-        return places and _("Pages, rows or columns left out, hidden or without text: %s") % places
+    warning: str  # What was left out, or shown to fewer people than was asked.
 
 
 def store(
@@ -48,20 +47,74 @@ def store(
         document, created = Document.objects.select_for_update().get_or_create(source=source)
         if user:
             _check_rights(user, document, created, audience)
-        if audience and audience != document.audience:
-            document.audience = audience
-            document.save()
-        if document.digest == digest and not overwrite:
-            return Stored(Status.UNCHANGED, document)
-        if document.edited and not overwrite:
-            return Stored(Status.KEPT, document)
-        # Another import may have replaced the document since `known` was true.
-        reading = reading or read_safely(source, data)
-        document.title, document.url = reading.title, reading.url or document.url
-        document.digest, document.edited = digest, False
-        replace_fragments(document, reading.pieces)
-        document.save()  # last, since deleting a fragment clears the digest
-    return Stored(Status.ADDED if created else Status.REPLACED, document, reading.omitted)
+        was_public, changed = document.audience == Audience.PUBLIC, document.digest != digest
+        if overwrite or (changed and not document.edited):
+            # Another import may have replaced the document since `known` was true.
+            reading = reading or read_safely(source, data)
+            document.digest, document.renamed = digest, document.renamed and not overwrite
+            remarks = _replace(document, reading, audience)
+            status = Status.ADDED if created else Status.REPLACED
+        else:
+            visibility.set_audience(document, audience)
+            if document.outdated != changed:
+                document.outdated = changed
+                document.save(update_fields=["outdated"])
+            unpublished = audience == Audience.PUBLIC != document.audience
+            kept = document.edited and (changed or unpublished)
+            status, remarks = Status.KEPT if kept else Status.UNCHANGED, []
+            if document.audience == Audience.PUBLIC and not was_public:
+                remarks = [*_omissions(read_safely(source, data))]
+    return Stored(status, document, " ".join([*_limits(document, audience), *remarks]))
+
+
+def _replace(document: Document, reading: Reading, audience: str | None) -> list[str]:
+    pieces = reading.pieces
+    if document.renamed:
+        pieces = [_retitled(piece, reading.title, document.title) for piece in pieces]
+    else:
+        document.title = reading.title
+    document.url = reading.url or document.url
+    document.edited = document.outdated = False
+    hidden = visibility.carry_over(document, pieces)
+    visibility.set_audience(document, audience)
+    added = replace_fragments(document, pieces, hidden)
+    document.save()  # last, since deleting a fragment clears the digest
+    held = [p for p in added if p in hidden.disabled or (p in hidden.staff and not p.note)]
+    return [
+        *_listing(_("Still hidden: %s."), [p.title for p in held if p not in hidden.doubtful]),
+        *_listing(
+            _("Hidden until checked in admin, as they may hold text that was hidden: %s."),
+            [piece.title for piece in held if piece in hidden.doubtful],
+        ),
+        *_omissions(reading),
+    ]
+
+
+def _retitled(piece: Piece, old: str, new: str) -> Piece:
+    if piece.title == old or piece.title.startswith(f"{old} › "):
+        return replace(piece, title=new + piece.title[len(old) :])
+    return piece
+
+
+def _limits(document: Document, audience: str | None) -> Iterator[str]:
+    if audience == Audience.PUBLIC != document.audience:
+        if document.edited:
+            yield str(_("Not published."))
+        else:
+            yield str(_("Not published, as it was withdrawn. Publish it in admin."))
+    if not document.enabled:
+        yield str(_("It stays disabled."))
+
+
+def _omissions(reading: Reading) -> Iterator[str]:
+    yield from _listing(_("Columns kept for staff: %s."), reading.private)
+    left_out = _("Pages, rows or columns left out, hidden or without text: %s")
+    yield from _listing(left_out, reading.omitted)
+
+
+def _listing(message: object, names: list[str]) -> Iterator[str]:
+    if names := list(dict.fromkeys(names)):
+        yield str(message) % (", ".join(names[:10]) + ("…" if names[10:] else ""))
 
 
 def _check_rights(user: User, document: Document, created: bool, audience: str | None) -> None:

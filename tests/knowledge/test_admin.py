@@ -48,7 +48,7 @@ def test_renaming_a_document_renames_its_passages(publisher, keywords):
     change = {"title": "Computers", "audience": "staff", "enabled": "on"}
     publisher.post(f"{DOCUMENTS}{document.pk}/change/", change)
     assert titles("wifi password") == ["Computers › Wifi"]
-    assert Document.objects.get().edited
+    assert not Document.objects.get().edited
 
 
 def test_publishing_is_not_an_edit_that_would_stop_the_next_import(publisher, keywords):

@@ -2,9 +2,11 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge import tasks
@@ -111,6 +113,39 @@ def test_smaller_vectors_work_and_larger_ones_are_refused_by_name(db, settings, 
     monkeypatch.setattr(Sized, "model", "1024")
     assert "1024 dimensions" in embed_pending().error
     assert ask("wifi password").mode == "keyword"
+
+
+@pytest.fixture
+def sweep(db, settings, monkeypatch):
+    """Sweep as a replica with the given model would, and tell whose vectors are stored."""
+    settings.PARLOIR_EMBEDDERS = {"sized": f"{__name__}.Sized"}
+    settings.PARLOIR_EMBEDDER = "sized"
+    add_many()
+
+    def sweep(name):
+        monkeypatch.setattr(Sized, "model", name)
+        embed_pending()
+        return Fragment.objects.values_list("embedding_model", flat=True).distinct().get()
+
+    return sweep
+
+
+def test_replicas_with_different_models_do_not_embed_back_and_forth(sweep):
+    models = ["128", "256", "128", "256", "384", "256", "128"]
+    assert [*map(sweep, models)] == ["128", "256", "256", "256", "384", "384", "384"]
+    assert "Another server embeds with 384" in status().error
+
+
+@pytest.mark.parametrize("cause", ["restart", "reindex", "the other is gone"])
+def test_an_earlier_model_can_come_back(sweep, monkeypatch, cause):
+    assert [*map(sweep, ["128", "256", "128"])] == ["128", "256", "256"]
+    if cause == "restart":
+        monkeypatch.setattr("knowledge.choice.STARTED", timezone.now())
+    elif cause == "reindex":
+        reindex()
+    else:
+        sql("UPDATE knowledge_choice SET used_at = used_at - %s", timedelta(minutes=11))
+    assert [*map(sweep, ["128", "256"])] == ["128", "128"]
 
 
 def test_with_no_embedder_nothing_waits(keywords):

@@ -102,12 +102,12 @@ def _entries(
             yield Omission(place(sheet, row.number))
             continue
         url = web_address(row[link]) if link is not None else ""
-        others = [
-            f"{header[column][:HEADING_SIZE]}: {cell}" if header[column] else cell
-            for column, cell in enumerate(row.cells)
-            if cell and column not in (question, answer) and not (url and column == link)
-        ]
-        yield Entry(title, "\n\n".join([row[answer], *others]), url)
+        yield Entry(title, row[answer], url)
+        shown = question, answer, link if url else None
+        if others := {n: header[n][:HEADING_SIZE] for n in row.filled if n not in shown}:
+            notes = (f"{name}: {row[n]}" if name else row[n] for n, name in others.items())
+            names = [name or str(n + 1) for n, name in others.items()]
+            yield Entry(title, "\n\n".join(notes), url, names)
 
 
 def _column(row: Row, pattern: re.Pattern[str]) -> int | None:

@@ -15,6 +15,7 @@ from knowledge.importing.storing import store
 from knowledge.models import Audience
 
 KEPT = "edited in admin; --overwrite gives up that edit"
+UNMOUNTED = "not pruned, as it may be unmounted (files gone: %d); --force removes their documents"
 
 
 class Command(BaseCommand):
@@ -31,20 +32,25 @@ class Command(BaseCommand):
         parser.add_argument(
             "--prune", action="store_true", help="remove documents under PATH whose file is gone"
         )
+        parser.add_argument(
+            "--force", action="store_true", help="prune even most of a folder, or an empty one"
+        )
 
     def handle(self, *args: Any, paths: list[Path], prune: bool, **options: Any) -> None:
         self.audience, self.overwrite = options["audience"], options["overwrite"]
         self.counts: Counter[str] = Counter()
         self.seen: set[str] = set()
+        roots = []
         for root in map(folders.locate, paths):
             if root.is_dir():
                 self.import_folder(root)
-                if prune:
-                    self.prune(root)
+                roots.append(root)
             elif prune and folders.is_orphan(root):
-                self.prune(root)
+                roots.append(root)
             else:  # a missing folder may only be unmounted: it is refused, and never pruned
                 self.import_file(root)
+        if prune:
+            self.prune(roots, options["force"])
         summary = ", ".join(f"{count} {outcome}" for outcome, count in self.counts.items())
         self.stdout.write(f"Files: {summary or 'none found'}.")
         self.embed()
@@ -74,12 +80,20 @@ class Command(BaseCommand):
             self.report(Status.REFUSED, path, getattr(error, "strerror", error))
             return
         detail = f"{stored.document.audience}, fragments: {stored.document.fragments.count()}"
-        remark = KEPT if stored.status == Status.KEPT else stored.warning
-        self.report(stored.status, path, f"{detail}; {remark}" if remark else detail)
+        remarks = detail, KEPT if stored.status == Status.KEPT else "", stored.warning
+        self.report(stored.status, path, "; ".join(filter(None, remarks)))
 
-    def prune(self, root: Path) -> None:
-        for document in folders.orphans(root, self.seen):
+    def prune(self, roots: list[Path], force: bool) -> None:
+        gone = dict.fromkeys(each for root in roots for each in folders.orphans(root, self.seen))
+        doomed = [each for each in gone if self.overwrite or not each.edited]
+        for folder, lost in ({} if force else folders.unmounted(roots, doomed)).items():
+            self.report(Status.REFUSED, folder, UNMOUNTED % len(lost))
+            for document in lost:
+                del gone[document]
+        for document in gone:
             if document.edited and not self.overwrite:
+                document.outdated = True
+                document.save(update_fields=["outdated"])
                 self.report(Status.KEPT, str(document.source), f"file gone, but {KEPT}")
             else:
                 document.delete()

@@ -160,6 +160,27 @@ def test_prune_spares_the_documents_of_a_folder_that_is_not_there():
     assert names() == ["share/guide.md"]
 
 
+@pytest.mark.parametrize(
+    ("gone", "paths"),
+    [
+        ("share/**/*.md", ["share"]),
+        ("share/**/[a-e].md", ["share"]),
+        ("share/drive/*.md", ["share"]),
+        ("share/drive/*.md", ["share/drive/a.md", "share/drive/b.md"]),
+    ],
+)
+def test_prune_of_most_of_a_folder_or_of_an_empty_one_must_be_forced(gone, paths, capsys):
+    for name in ("drive/a", "drive/b", "c", "d", "e", "f"):
+        write(f"share/{name}.md")
+    run("share")
+    lost = [path.unlink() for path in list(Path().glob(gone))]
+    with pytest.raises(CommandError, match="1 refused"):
+        run(*paths, "--prune")
+    assert "may be unmounted" in capsys.readouterr().err
+    assert len(names()) == 6
+    assert f"{len(lost)} removed" in run(*paths, "--prune", "--force")
+
+
 def test_real_corpus_imports_row_for_row_and_answers_its_questions(shared):
     folder = shared / "retrieval/piaf-fr"
     rows, queries = (

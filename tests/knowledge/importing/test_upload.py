@@ -96,6 +96,31 @@ def test_edit_made_in_admin_is_overwritten_only_when_told(client, editor):
     assert work() == ["added", "kept", "replaced"]
 
 
+def test_a_file_that_is_not_replaced_is_not_published(client, editor):
+    allow(editor, "add", "change", "publish")
+    send(client, ("faq.md", "Salaries"))
+    work()
+    Fragment.objects.update(content="Salaries, corrected")
+    send(client, ("faq.md", "Hours"), audience="public")
+    send(client, ("faq.md", "Salaries"), audience="public")
+    assert work() == ["added", "kept", "kept"]
+    assert texts(audience="public") == []
+    send(client, ("faq.md", "Hours"), audience="public", overwrite="on")
+    work()
+    assert texts(audience="public") == ["Hours"]
+
+
+def test_a_withdrawn_document_uploaded_under_another_name_is_not_published(client, editor):
+    allow(editor, "add", "change", "publish")
+    send(client, ("prices.md", "A visit costs forty euros, paid at the desk."), audience="public")
+    work()
+    Document.objects.update(audience="staff")
+    send(client, ("new.md", "A visit costs forty euros, paid at the door."), audience="public")
+    work()
+    assert texts(audience="public") == []
+    assert "as it was withdrawn" in client.get(URL).text
+
+
 def test_publishing_and_replacing_what_is_public_take_the_permission(client, editor):
     assert send(client, ("faq.md", "Hours"), audience="public").status_code == 400
     allow(editor, "add", "change", "publish")

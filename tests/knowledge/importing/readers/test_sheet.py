@@ -53,11 +53,12 @@ def test_punctuation_in_cells_never_passes_for_the_separator(rows, separator):
     assert pieces("faq.csv", as_csv([HEADER, *rows], separator)) == expected
 
 
-def test_other_columns_follow_the_answer_and_a_row_without_one_is_reported():
+def test_other_columns_are_a_note_on_the_answer_and_a_row_without_one_is_reported():
     text = "Question ID,Question,Answer,Link\n7,Leave,Ten days,https://a.example\n8,Pay,,\n"
     reading = read("faq.csv", text.encode())
-    assert [(piece.title, piece.content, piece.url) for piece in reading.pieces] == [
-        ("Leave", "Ten days\n\nQuestion ID: 7", "https://a.example")
+    assert [(piece.title, piece.content, piece.url, piece.note) for piece in reading.pieces] == [
+        ("Leave", "Ten days", "https://a.example", False),
+        ("Leave", "Question ID: 7", "https://a.example", True),
     ]
     assert reading.omitted == ["3"]
 

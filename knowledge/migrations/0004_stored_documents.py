@@ -1,0 +1,114 @@
+"""Brings stored documents under the rules on restrictions, renaming and a FAQ's other columns."""
+
+import re
+from collections import defaultdict
+from itertools import groupby
+from typing import Any
+
+from django.apps.registry import Apps
+from django.db import migrations
+
+# Traces must be made as the running code makes them.
+from knowledge.resemblance import outline, sketch
+
+History = dict[tuple[str, str], list[tuple[str, set[str]]]]
+
+COLUMN = re.compile(r"\n\n(?=[^\n]{1,200}: )")
+LONG_ROW = 2900  # From about this many characters, a row was cut into several fragments.
+RESTRICTIONS = """
+SELECT knowledge_restrict(source, 'disabled', '', NULL, 0)
+FROM knowledge_document WHERE source IS NOT NULL AND NOT enabled;
+
+SELECT knowledge_restrict(source, kind, fragment.title, content, fingerprint)
+FROM ai_knowledge fragment JOIN knowledge_document document ON document.id = document_id,
+    LATERAL (VALUES ('staff', withheld AND NOT note), ('disabled', NOT fragment.enabled))
+    AS kinds (kind, hidden)
+WHERE source IS NOT NULL AND hidden;
+"""
+
+
+def upgrade(apps: Apps, schema_editor: object) -> None:
+    history = _history(apps)
+    documents: Any = apps.get_model("knowledge", "Document").objects.exclude(source=None)
+    for document in documents.iterator():
+        rows = list(document.fragments.defer("embedding").order_by("position", "pk"))
+        changes = _thawed(document, rows, history)
+        if _was_withdrawn(apps, document, rows, history):
+            apps.get_model("knowledge", "Restriction").objects.create(
+                source=document.source, kind="staff", fingerprint=0
+            )
+        apps.get_model("knowledge", "Trace").objects.create(
+            source=document.source,
+            sketch=sketch(row.content for row in rows),
+            outline=outline((row.title, row.content) for row in rows),
+        )
+        if re.search(r"\.(csv|tsv|xlsx)$", document.source, re.I) and _set_apart(document, rows):
+            # Only the file tells for sure where an answer ends: the next import reads it again.
+            changes |= {"digest": "", "outdated": document.audience == "public"}
+        documents.filter(pk=document.pk).update(**changes)
+
+
+def _history(apps: Apps) -> History:
+    """From admin's log: for each row, the name it was left with and the fields changed each time."""
+    entries = apps.get_model("admin", "LogEntry").objects.filter(
+        content_type__app_label="knowledge"
+    )
+    history: History = defaultdict(list)
+    columns = "content_type__model", "object_id", "object_repr", "change_message"
+    for model, pk, name, message in entries.order_by("pk").values_list(*columns):
+        history[model, pk].append((name, set(re.findall(r'"(\w+)"', message.lower()))))
+    return history
+
+
+def _thawed(document: Any, rows: list[Any], history: History) -> dict[str, object]:
+    """A rename counted as an edit. It no longer does, unless the text was touched too."""
+    names = [name for name, fields in history["document", str(document.pk)] if "title" in fields]
+    renamed = document.edited and names[-1:] == [document.title[:200]]
+    touched = not document.digest or any(
+        fields - {"changed", "fields", "audience", "enabled"}
+        for row in rows
+        for _, fields in history["fragment", str(row.pk)]
+    )
+    return {"renamed": renamed, "edited": document.edited and (touched or not renamed)}
+
+
+def _was_withdrawn(apps: Apps, document: Any, rows: list[Any], history: History) -> bool:
+    """Whether a staff document bears a sign of having been public."""
+    uploads = apps.get_model("knowledge", "Upload").objects
+    return document.audience == "staff" and (
+        any("audience" in fields for _, fields in history["document", str(document.pk)])
+        or any(row.withheld for row in rows)
+        or uploads.filter(document=document, audience="public").exists()
+    )
+
+
+def _set_apart(document: Any, rows: list[Any]) -> bool:
+    """Move what may be a FAQ row's other columns to a fragment for staff."""
+    fragments, found = document.fragments, False
+    for title, group in groupby(rows, lambda row: row.title):
+        if title == document.title or title.startswith(f"{document.title} › "):
+            continue  # a table
+        parts = list(group)
+        if sum(len(row.content) for row in parts) > LONG_ROW and parts[1:]:
+            rest = fragments.filter(pk__in=[row.pk for row in parts[1:]])
+            rest.update(note=True, audience="staff", withheld=True)
+            parts, found = parts[:1], True
+        for row in parts:
+            if cut := COLUMN.search(row.content) or re.search(r"\n\n", row.content):
+                fragments.filter(pk=row.pk).update(content=row.content[: cut.start()])
+                kept = {
+                    name: getattr(row, name) for name in ("title", "url", "position", "enabled")
+                }
+                fragments.create(content=row.content[cut.end() :], note=True, withheld=True, **kept)
+                found = True
+    return found
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("knowledge", "0003_restrictions"),
+        ("admin", "0003_logentry_add_action_flag_choices"),
+        ("contenttypes", "0002_remove_content_type_name"),
+    ]
+
+    operations = [migrations.RunPython(upgrade), migrations.RunSQL([RESTRICTIONS])]
