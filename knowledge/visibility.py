@@ -54,16 +54,17 @@ def carry_over(document: Document, pieces: Sequence[Piece]) -> Hidden:
     source, sample = str(document.source), sketch(piece.content for piece in pieces)
     rows = list(document.fragments.values_list("title", "content", "withheld", "enabled"))
     trace = Trace.objects.filter(source=source).first() or Trace(source)
-    known = set(trace.outline)
+    known, hidden = set(trace.outline), Hidden()
     if not rows or overlap(trace.sketch, sample) < ALIKE:
         for earlier in _earlier_names(source, sample):
             _inherit(earlier.source, source)
             known.update(earlier.outline)
+            hidden.doubtful.update(_edited_out(earlier.source, pieces))
+        hidden.staff.update(hidden.doubtful)
     trace.sketch = sample
     trace.outline = outline((piece.title, piece.content) for piece in pieces)
     trace.save()
 
-    hidden = Hidden()
     restrictions = list(Restriction.objects.exclude(content=None))
     for kind, found in ((Kind.STAFF, hidden.staff), (Kind.DISABLED, hidden.disabled)):
         if relevant := [each for each in restrictions if each.kind == kind]:
@@ -83,11 +84,20 @@ def forget(prefix: str) -> None:
 
 
 def _earlier_names(source: str, sample: list[int]) -> Iterator[Trace]:
-    """The files with a restriction of which this one is a copy, or perhaps a later version."""
-    others = set(Restriction.objects.exclude(source=source).values_list("source", flat=True))
+    """The restricted or edited files of which this one is a copy, or perhaps a later version."""
+    edited = Document.objects.filter(edited=True).values_list("source", flat=True)
+    others = set(edited.union(Restriction.objects.values_list("source"))) - {source, None}
     for trace in Trace.objects.filter(source__in=others, sketch__overlap=sample):
         if overlap(trace.sketch, sample) >= (ALIKE if may_have_moved(trace.source) else SAME):
             yield trace
+
+
+def _edited_out(earlier: str, pieces: Sequence[Piece]) -> list[Piece]:
+    """What the file's earlier document lacks, if it was edited: perhaps someone took it out."""
+    if not (edited := Document.objects.filter(source=earlier, edited=True).first()):
+        return []
+    kept = set(edited.fragments.values_list("content", flat=True))
+    return [piece for piece in pieces if piece.content not in kept]
 
 
 def _inherit(earlier: str, source: str) -> None:

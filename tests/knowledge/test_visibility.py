@@ -137,6 +137,14 @@ def test_a_section_edited_then_hidden_outlives_a_prune(hiding):
     assert public() == {HOURS, PRICES}
 
 
+def test_what_was_edited_out_is_not_published_by_renaming_the_file():
+    publish(GUIDE)
+    Fragment.objects.filter(content=MARGIN).update(content="Ask us.")
+    Path("guide.md").rename("renamed.md")
+    prune()
+    assert public() == {HOURS, PRICES, "Ask us."}
+
+
 def test_a_section_cleaned_in_admin_is_hidden_again_when_overwritten(margin_hidden, admin_client):
     fragment = Fragment.objects.get(content=MARGIN)
     save(admin_client, fragment, content="Ask us.", audience="public", enabled=True)
