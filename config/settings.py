@@ -4,8 +4,6 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from environ import Env
-
 from config import postgres, values
 from config.environment import kept_secret_key, text
 
@@ -139,8 +137,8 @@ CACHES = {
     }
 }
 
-EMAIL_URL = values.url("EMAIL_URL", *Env.EMAIL_SCHEMES)
-globals().update(Env.email_url_config(EMAIL_URL or "dummymail://"))
+EMAIL_URL = text("EMAIL_URL")
+globals().update(values.mail("EMAIL_URL"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = text("PARLOIR_FROM_EMAIL", f"parloir@{_host}")
 
@@ -169,7 +167,7 @@ INSTALLED_APPS = [
     "knowledge",
     "prompts",
     *PARLOIR_TOOL_APPS,
-    "assistant.backoffice.apps.BackofficeConfig",
+    "config.admin.apps.SiteConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

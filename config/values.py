@@ -61,6 +61,28 @@ def url(name: str, *schemes: str) -> str:
     return _read(name, "", f"a URL that starts with {schemes[0]}://", parse, secret=True)
 
 
+def mail(name: str) -> dict[str, Any]:
+    """Django's EMAIL_* settings."""
+
+    def parse(value: str) -> dict[str, Any]:
+        parts = urlsplit(value)
+        _require(value, parts.scheme in Env.EMAIL_SCHEMES and parts.port != 0)
+        settings = Env.email_url_config(value)
+        if not parts.scheme.startswith("smtp"):
+            return settings
+        _require(value, parts.hostname)
+        # Port 465 speaks TLS from the first byte, and 25 and 587 never do: the wrong way hangs.
+        at_once = parts.scheme == "smtps" or bool(settings.get("EMAIL_USE_SSL"))
+        encrypted = at_once or bool(settings.get("EMAIL_USE_TLS"))
+        port = parts.port or (465 if at_once else 587 if encrypted else 25)
+        at_once = port == 465 or (at_once and port not in {25, 587})
+        tls = {"EMAIL_USE_SSL": at_once, "EMAIL_USE_TLS": encrypted and not at_once}
+        return settings | tls | {"EMAIL_PORT": port}
+
+    expected = "a URL such as smtp+tls://user:password@host"
+    return _read(name, "dummymail://", expected, parse, secret=True)
+
+
 def database(name: str) -> dict[str, Any]:
     def parse(value: str) -> dict[str, Any]:
         _require(value, urlsplit(value).scheme in {"postgres", "postgresql"})

@@ -69,6 +69,26 @@ def test_database_url_may_name_a_socket_as_libpq_does(load):
     assert (database["HOST"], database["PASSWORD"], database["NAME"]) == ("/run/Pg", "p@ss", "site")
 
 
+@pytest.mark.parametrize(
+    ("url", "port", "encryption"),
+    [
+        ("smtps://host:465", 465, ["SSL"]),
+        ("smtps://host", 465, ["SSL"]),
+        ("smtps://host:2465", 2465, ["SSL"]),
+        ("smtps://host:587", 587, ["TLS"]),
+        ("smtp+ssl://host", 465, ["SSL"]),
+        ("smtp+tls://host", 587, ["TLS"]),
+        ("smtp+tls://host:465", 465, ["SSL"]),
+        ("smtp+tls://host:2525", 2525, ["TLS"]),
+        ("smtp://host", 25, []),
+    ],
+)
+def test_mail_is_encrypted_the_way_its_port_expects(load, url, port, encryption):
+    settings = load(EMAIL_URL=url)
+    assert settings["EMAIL_PORT"] == port
+    assert [kind for kind in ("SSL", "TLS") if settings.get(f"EMAIL_USE_{kind}")] == encryption
+
+
 def test_deployment_check_is_clean_behind_tls(parloir):
     check = parloir("check", "--deploy", "--fail-level=WARNING", PARLOIR_URL="https://example.org")
     assert check.returncode == 0, check.stderr

@@ -3,5 +3,5 @@
 from django.contrib.admin import apps
 
 
-class BackofficeConfig(apps.AdminConfig):
-    default_site = "assistant.backoffice.site.Site"
+class SiteConfig(apps.AdminConfig):
+    default_site = "config.admin.site.Site"

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import path
 
-from assistant.backoffice.stale import Guard
+from config.admin.stale import Guard
 
 # What is used daily comes first. Tool apps follow, then accounts.
 RANKS = {"assistant": -2, "knowledge": -1, "auth": 1}

@@ -1,0 +1,1 @@
+"""The admin site, and what it adds to every page."""
