@@ -5,10 +5,12 @@ import fcntl
 import hashlib
 import os
 import pwd
+import re
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,15 +25,34 @@ PREFIX = CACHE / f"postgresql-{MAJOR}"
 DATA = HOME / "postgres"
 # A socket's path is limited to about 100 bytes, so it cannot live in a data folder of any depth.
 SOCKETS = CACHE / "sockets" / hashlib.sha256(bytes(HOME)).hexdigest()[:12]
-SOCKET, SOCKET_BYTES = SOCKETS / ".s.PGSQL.5432", 107
+SOCKET_NAME, SOCKET_BYTES = ".s.PGSQL.5432", 107
+
+
+def _is_plain(path: Path) -> bool:
+    return bool(re.fullmatch(r"[\w/.@+ -]+", str(path)))
+
+
+def _address() -> Path:
+    """SOCKETS, by a name that libpq can use: it takes a comma for the start of another host."""
+    usable = _is_plain(SOCKETS) and len(bytes(SOCKETS / SOCKET_NAME)) <= SOCKET_BYTES
+    if not usable and sys.platform == "linux":
+        with suppress(OSError):  # reported if the embedded server is ever started
+            CACHE.mkdir(parents=True, exist_ok=True)
+            cache = f"/proc/{os.getpid()}/fd/{os.open(CACHE, os.O_PATH)}"
+            return cache / SOCKETS.relative_to(CACHE)
+    return SOCKETS
+
+
+SOCKET = _address() / SOCKET_NAME
 DATABASE: dict[str, Any] = {
-    "HOST": str(SOCKETS),
+    "HOST": str(SOCKET.parent),
     "PORT": 5432,
     "NAME": "postgres",
     "USER": "parloir",
 }
+# These go through a shell, so they hold no path: `sockets` is a link in the data folder.
 OPTIONS = (
-    f"-c listen_addresses='' -c unix_socket_directories='{SOCKETS}' -c port=5432 -c jit=off"
+    "-c listen_addresses='' -c unix_socket_directories=sockets -c port=5432 -c jit=off"
     # Its log must hold no statement or row: they quote people's messages.
     " -c log_min_error_statement=panic -c log_error_verbosity=terse -c log_checkpoints=off"
 )
@@ -68,7 +89,9 @@ def start() -> None:
         with _sole_server() as alive:
             # After a crash, these can name a zombie or a recycled pid, and PostgreSQL would wait.
             (DATA / "postmaster.pid").unlink(missing_ok=True)
-            (SOCKETS / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
+            (SOCKETS / f"{SOCKET_NAME}.lock").unlink(missing_ok=True)
+            (DATA / "sockets").unlink(missing_ok=True)
+            (DATA / "sockets").symlink_to(SOCKETS)
             _run(
                 DATA,
                 "pg_ctl",
@@ -158,24 +181,39 @@ def _make_private(folder: Path) -> None:
         shutil.chown(folder, "nobody")
 
 
+@contextmanager
+def _launcher(name: str) -> Iterator[Path]:
+    """initdb and pg_ctl paste their own folder into a shell command, so it needs a plain name."""
+    path = program(name)
+    if not re.search(r'["$`\\\n\r]', str(path.resolve())):
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder, _public_files():
+        Path(folder).chmod(0o755)
+        Path(folder, "bin").mkdir()
+        for part in ("bin/postgres", "lib", "share"):
+            Path(folder, part).symlink_to(PREFIX / part)
+        yield Path(shutil.copy(path, Path(folder, "bin")))  # they would see through a link
+
+
 def _run(folder: Path, name: str, *args: str, **options: Any) -> None:
-    data = folder
+    # By this name it is reachable under any closed parent, and whatever its path is made of.
+    data = Path("/proc/self/cwd") if sys.platform == "linux" else folder
     if AS_ROOT:  # PostgreSQL refuses to run as root
         nobody = pwd.getpwnam("nobody")
         options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        if sys.platform == "linux":  # entered as root, it is reachable under any closed parent
-            data = Path("/proc/self/cwd")
-    result = subprocess.run(
-        [program(name), *args],
-        env={"PGDATA": str(data), "PATH": os.defpath, "PGCTLTIMEOUT": "300"},
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=330,
-        start_new_session=True,  # Ctrl-C is for us: we stop the server after its clients
-        **options,
-    )
+    with _launcher(name) as launcher:
+        result = subprocess.run(
+            [launcher, *args],
+            env={"PGDATA": str(data), "PATH": os.defpath, "PGCTLTIMEOUT": "300"},
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=330,
+            start_new_session=True,  # Ctrl-C is for us: we stop the server after its clients
+            **options,
+        )
     if result.returncode:
         log = folder / "server.log"
         ending = log.read_text(errors="replace").splitlines()[-5:] if log.exists() else []

@@ -1,3 +1,9 @@
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -34,6 +40,34 @@ def test_unusable_cache_folder_is_named(monkeypatch, name, path, cause):
     monkeypatch.setattr(postgres, name, Path(path))
     with pytest.raises(SystemExit, match=cause), postgres.running():
         pass
+
+
+QUERY_FROM_CACHE = """
+import pathlib, sys, psycopg
+from config import environment
+environment.CACHE = pathlib.Path(sys.argv[1])  # root's cannot be moved otherwise
+from config import postgres
+with postgres.running():
+    address = {"host": postgres.DATABASE["HOST"], "user": "parloir", "dbname": "postgres"}
+    with psycopg.connect(**address) as database:
+        database.execute("CREATE EXTENSION vector")
+assert not postgres.listening()
+"""
+
+
+def test_cache_and_home_may_have_any_name():
+    def link(source, target):
+        with suppress(OSError):
+            return os.link(source, target)
+        return shutil.copy2(source, target)
+
+    with tempfile.TemporaryDirectory() as folder:  # pytest's folders are closed to PostgreSQL
+        Path(folder).chmod(0o755)
+        odd = Path(folder, 'O\'Neil, "é" $HOME `id` \\ 100%;:#\n' + "long" * 20)
+        programs = postgres.program("initdb").parent.parent
+        shutil.copytree(programs, odd / programs.name, symlinks=True, copy_function=link)
+        env = os.environ | {"PARLOIR_HOME": str(odd / "home")}
+        subprocess.run([sys.executable, "-c", QUERY_FROM_CACHE, odd], env=env, check=True)
 
 
 def test_tool_app_without_a_migration_is_told_what_to_run(db, settings):
