@@ -1,6 +1,7 @@
 """Backups, as PostgreSQL's own dumps. Roles and grants are rebuilt by `migrate` afterwards."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -34,6 +35,20 @@ DO $$ DECLARE statement text; BEGIN
   ) LOOP EXECUTE statement; END LOOP;
 END $$;
 """
+# A hosted database comes with schemas of its own, which are not ours to replace.
+OTHER_SCHEMAS = "SELECT nspname FROM pg_namespace WHERE nspname NOT IN (%s, current_schema())"
+# The schema that holds pgvector here, and the names of its types, functions and operators.
+PGVECTOR = """
+SELECT extnamespace::regnamespace::text, array_agg(DISTINCT coalesce(
+    typname, proname, oprname, opcname)::text)
+FROM pg_extension JOIN pg_depend ON (refclassid, refobjid, deptype) = (
+    'pg_extension'::regclass, pg_extension.oid, 'e')
+  LEFT JOIN pg_type ON (classid, objid) = ('pg_type'::regclass, pg_type.oid)
+  LEFT JOIN pg_proc ON (classid, objid) = ('pg_proc'::regclass, pg_proc.oid)
+  LEFT JOIN pg_operator ON (classid, objid) = ('pg_operator'::regclass, pg_operator.oid)
+  LEFT JOIN pg_opclass ON (classid, objid) = ('pg_opclass'::regclass, pg_opclass.oid)
+WHERE extname = 'vector' GROUP BY 1
+"""
 
 
 def save(path: Path) -> None:
@@ -48,9 +63,13 @@ def save(path: Path) -> None:
         draft.replace(path)
 
 
-def restore(path: Path, *, overwrite: bool) -> None:
-    """Replace everything in one transaction: if it fails, nothing has changed."""
-    if b" config_secretkey " not in _run("pg_restore", "--list", str(path.absolute())):
+def restore(path: Path, *, overwrite: bool) -> list[str]:
+    """Replace everything in one transaction: if it fails, nothing has changed.
+
+    Returns the backup's other schemas that this database has too, and whose tables it keeps.
+    """
+    contents = _run("pg_restore", "--list", str(path.absolute())).decode(errors="replace")
+    if not (ours := re.search(r"\d TABLE (?!DATA )(.+) config_secretkey ", contents)):
         raise CommandError(f"{path} is not a backup of Parloir.")
     with schema.exclusively() as database, tempfile.TemporaryDirectory() as folder:
         if not overwrite and any(_holds_data(database)):
@@ -58,21 +77,38 @@ def restore(path: Path, *, overwrite: bool) -> None:
         if _has_other_users(database):
             raise CommandError("Parloir is running on this database. Stop it, then restore.")
         schema.require_pgvector(database)
-        script = Path(folder, "restore.sql")
-        _write_script(path, script)
+        others = [name for (name,) in database.execute(OTHER_SCHEMAS, [ours[1]])]
+        scripts = [f"--file={each}" for each in _scripts(path, Path(folder), database, others)]
         options = ["--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1"]
-        _run("psql", *_target(), *options, f"--command={EMPTY_THE_SCHEMA}", f"--file={script}")
+        _run("psql", *_target(), *options, f"--command={EMPTY_THE_SCHEMA}", *scripts)
     schema.prepare(always=True)
+    return [name for name in others if f" TABLE {name} " in contents]
 
 
-def _write_script(path: Path, script: Path) -> None:
-    options = ["--no-owner", "--no-acl", "--no-comments", f"--file={script}"]
-    _run("pg_restore", *options, str(path.absolute()))
-    with script.open("r+b") as file:
-        # Servers before PostgreSQL 17 do not know this setting: comment it out.
-        head = file.read(4096).replace(b"SET transaction_timeout", b"--  transaction_timeout")
-        file.seek(0)
-        file.write(head)
+def _scripts(
+    path: Path, folder: Path, database: psycopg.Connection, skipped: list[str]
+) -> list[Path]:
+    """The backup as SQL, fitted to this database. Its rows are kept apart, and never rewritten."""
+    scripts = before, _rows, after = [folder / name for name in ("pre-data", "data", "post-data")]
+    options = ["--no-owner", "--no-acl", "--no-comments", *(f"-N{name}" for name in skipped)]
+    for script in scripts:
+        section = [f"--section={script.name}", f"--file={script}"]
+        _run("pg_restore", *options, *section, str(path.absolute()))
+        with script.open("r+b") as file:
+            # Servers before PostgreSQL 17 do not know this setting: comment it out.
+            head = file.read(4096)
+            file.seek(0)
+            file.write(head.replace(b"\nSET transaction_timeout", b"\n--  transaction_timeout"))
+
+    tables = re.sub(rb"(?m)^CREATE SCHEMA ", b"CREATE SCHEMA IF NOT EXISTS ", before.read_bytes())
+    before.write_bytes(tables)
+    if there := re.search(rb"(?m)^CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA (.+);", tables):
+        [(here, names)] = database.execute(PGVECTOR)
+        members = "|".join(re.escape(name) for name in names if name).encode()
+        prefix = re.compile(rb'(?<![\w"])%b(?=\.(?:%b)(?!\w))' % (re.escape(there[1]), members))
+        for script in (before, after):
+            script.write_bytes(prefix.sub(lambda _match: here.encode(), script.read_bytes()))
+    return scripts
 
 
 def _tables(database: psycopg.Connection) -> list[str]:

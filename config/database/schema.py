@@ -57,6 +57,17 @@ def require_pgvector(database: psycopg.Connection) -> None:
         raise SystemExit(
             f"The database needs pgvector: have a superuser run CREATE EXTENSION vector.\n{error}"
         ) from None
+    hidden = database.execute(
+        "SELECT quote_ident(current_user), quote_ident(current_schema()), "
+        "extnamespace::regnamespace::text FROM pg_extension "
+        "WHERE extname = 'vector' AND to_regtype('vector') IS NULL"
+    )
+    for user, ours, its in hidden:
+        raise SystemExit(
+            f"pgvector is in the schema {its}, which {user} does not search. Have a superuser run:"
+            f"\nGRANT USAGE ON SCHEMA {its} TO {user};"
+            f"\nALTER ROLE {user} SET search_path = {ours}, {its};"
+        )
 
 
 def _require_migrations() -> None:

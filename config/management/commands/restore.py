@@ -17,6 +17,7 @@ class Command(BaseCommand):
         parser.add_argument("--overwrite", action="store_true", help="replace the existing data")
 
     def handle(self, *args: Any, file: Path, overwrite: bool, **options: Any) -> None:
-        backup.restore(file, overwrite=overwrite)
+        for name in backup.restore(file, overwrite=overwrite):
+            self.stdout.write(f"The schema {name} is not Parloir's, and was left as it is here.")
         self.check(tags=["database"], databases=["default"])
         self.stdout.write(f"Restored from {file}.")
