@@ -23,6 +23,10 @@ TOKENS = Counter("parloir_tokens", "Tokens spent on answers.", ["kind"])
 OPEN_STREAMS = Gauge("parloir_open_streams", "Answers in progress.")
 TASKS = Gauge("parloir_tasks", "Tasks on the event loop.")
 CONNECTIONS = Gauge("parloir_database_connections", "Connections taken from the pool.")
+WORKER_SILENCE = Gauge("parloir_worker_silence_seconds", "Time since the job worker's last pulse.")
+WORKER_RESTARTS = Counter("parloir_worker_restarts", "Restarts of the job worker.", ["reason"])
+for _reason in ("exited", "frozen"):
+    WORKER_RESTARTS.labels(_reason)  # from zero, or an alert would miss the first
 
 
 def count_request(path: bytes, status: int, seconds: float) -> None:

@@ -1,17 +1,21 @@
 """`/healthz`, `/readyz` and `/metrics`. Monitors call them by address, so any host name will do."""
 
 import asyncio
+import json
 from hmac import compare_digest
 
 import prometheus_client
 from django.conf import settings
-from django.db import Error, connection
 
-from assistant.database import visit
 from config import metrics
+from config.database.health import Check
 from config.edge import Receive, Scope, Send, respond
+from knowledge import freshness
 
 JSON = [(b"Content-Type", b"application/json"), (b"Cache-Control", b"no-store")]
+UNINDEXED = "The search index is not built yet."
+
+database = Check()
 
 
 async def health(scope: Scope, receive: Receive, send: Send) -> None:
@@ -19,11 +23,9 @@ async def health(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 async def readiness(scope: Scope, receive: Receive, send: Send) -> None:
-    """Only the database counts: without Redis or Gemini, a replica still answers."""
-    try:
-        await asyncio.wait_for(visit(_ping), 2)
-    except (Error, TimeoutError):
-        await respond(send, 503, JSON, b'{"detail": "The database is not answering."}')
+    """Redis and Gemini do not count: without them, a replica still answers."""
+    if fault := await database.fault() or (UNINDEXED if freshness.is_starting() else None):
+        await respond(send, 503, JSON, json.dumps({"detail": fault}).encode())
     else:
         await health(scope, receive, send)
 
@@ -40,8 +42,3 @@ async def scrape(scope: Scope, receive: Receive, send: Send) -> None:
         metrics.TASKS.set(len(asyncio.all_tasks()))
         headers = [(b"Content-Type", prometheus_client.CONTENT_TYPE_PLAIN_0_0_4.encode())]
         await respond(send, 200, headers, prometheus_client.generate_latest())
-
-
-def _ping() -> None:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")

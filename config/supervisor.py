@@ -2,21 +2,27 @@
 
 import logging
 import os
+import signal
+import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from config import postgres
+from config import metrics, postgres
 from config.environment import text
 
 logger = logging.getLogger(__name__)
 
+# How long the worker may go without a pulse: before its first, and after.
+STARTING_SECONDS, FROZEN_SECONDS = 120, 20
+TICK = 0.5
+
 
 @contextmanager
 def supervised() -> Iterator[None]:
-    """Start again whatever dies, for the length of the block."""
+    """Start again whatever dies or freezes, for the length of the block."""
     stopping = threading.Event()
     duties: list[Callable[[threading.Event], None]] = [_keep_worker]
     if not text("DATABASE_URL"):
@@ -34,22 +40,58 @@ def supervised() -> Iterator[None]:
 
 def _keep_worker(stopping: threading.Event) -> None:
     while not stopping.wait(1):
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", "django", "work"],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            stdin=subprocess.PIPE,  # it closes however we die, and the worker follows
-            start_new_session=True,
-        ) as child:
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, child.pid, 5)  # answers come first
-            while child.poll() is None and not stopping.wait(0.5):
-                pass
-            if stopping.is_set():
+        with _worker() as (child, pulse):
+            reason = _watch(child, pulse, stopping)
+            if reason == "frozen":
+                logger.error("The job worker is frozen: killing and restarting it.")
+            elif reason == "exited":
+                logger.warning("The job worker exited with %s: restarting it.", child.returncode)
+            else:
                 with suppress(subprocess.TimeoutExpired):
                     child.communicate(timeout=5)
-                child.kill()
-            else:
-                logger.warning("The job worker exited with %s: restarting it.", child.returncode)
+                return
+            metrics.WORKER_RESTARTS.labels(reason).inc()
+
+
+@contextmanager
+def _worker() -> Iterator[tuple[subprocess.Popen, socket.socket]]:
+    ours, theirs = socket.socketpair()
+    with (
+        ours,
+        theirs,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "django", "work", f"--pulse={theirs.fileno()}"],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            stdin=subprocess.PIPE,  # it closes however we die, and the worker follows
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        ) as child,
+    ):
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, child.pid, 5)  # answers come first
+        ours.setblocking(False)
+        try:
+            yield child, ours
+        finally:
+            if child.poll() is None:
+                os.killpg(child.pid, signal.SIGKILL)
+
+
+def _watch(child: subprocess.Popen, pulse: socket.socket, stopping: threading.Event) -> str | None:
+    """Wait until the worker needs restarting and say why, or until we are stopping."""
+    # Counted in our own ticks: if the whole machine was paused, the worker is not to blame.
+    silence, allowed = 0.0, STARTING_SECONDS
+    while not stopping.wait(TICK):
+        if child.poll() is not None:
+            return "exited"
+        silence += TICK
+        with suppress(BlockingIOError):
+            pulse.recv(4096)
+            silence, allowed = 0, FROZEN_SECONDS
+        metrics.WORKER_SILENCE.set(silence)
+        if silence > allowed:
+            return "frozen"
+    return None
 
 
 def _keep_postgres(stopping: threading.Event) -> None:

@@ -19,6 +19,7 @@ _LOCK = "hashtext('knowledge.freshness')"
 _index = Index()
 _updating = threading.Lock()
 _in_background = threading.Lock()
+_watched = threading.Event()
 
 
 def current() -> Index:
@@ -41,7 +42,13 @@ def catch_up() -> Index:
 
 def watch() -> None:
     """For servers: build the index now and follow changes, so that no question has to."""
+    _watched.set()
     threading.Thread(target=_watch, name="index-watch", daemon=True).start()
+
+
+def is_starting() -> bool:
+    """Whether this server's first index is still to come, so that a question would wait for it."""
+    return _watched.is_set() and _index.number is None
 
 
 def wait_for_servers() -> None:
@@ -82,6 +89,9 @@ def _watch() -> None:
                 catch_up()
         except Error:
             time.sleep(5)  # Requests report an outage, and try the update themselves.
+        except Exception:  # If this thread ended, the server might never be ready.
+            logger.exception("The search index could not be updated.")
+            time.sleep(5)
         finally:
             connection.close()
         time.sleep(_POLL_SECONDS)

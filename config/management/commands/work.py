@@ -1,13 +1,15 @@
 """`parloir work`: the job worker that `up` starts and supervises."""
 
+import asyncio
 import os
 import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandParser
 from procrastinate.contrib.django import app
 
 
@@ -15,10 +17,28 @@ class Command(BaseCommand):
     help = "Run background jobs until standard input closes. `up` does this by itself."
     requires_system_checks = []
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--pulse", type=int, help="a descriptor to write to each second")
+
+    def handle(self, *args: Any, pulse: int | None, **options: Any) -> None:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         with app.replace_connector(app.connector.get_worker_connector()):  # type: ignore[attr-defined]
-            app.run_worker(concurrency=3, delete_jobs="successful")
+            asyncio.run(_work(pulse))
+
+
+async def _work(pulse: int | None) -> None:
+    if pulse is not None:
+        os.set_blocking(pulse, False)
+        _beat(pulse)
+    async with app.open_async():
+        await app.run_worker_async(concurrency=3, delete_jobs="successful")
+
+
+def _beat(pulse: int) -> None:
+    """On the loop that hands out jobs, which neither a long job nor an absent database holds up."""
+    with suppress(OSError):
+        os.write(pulse, b".")
+    asyncio.get_running_loop().call_later(1, _beat, pulse)
 
 
 def _stop_with_parent() -> None:
