@@ -51,15 +51,13 @@ class Guard(admin.ModelAdmin):
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form: Any = super().get_form(request, *args, **kwargs)
-        changes: list[str] = getattr(request, "changed_meanwhile", [])
-        if not changes:
+        if not (refusal := _refusal(request)):
             return form
 
         class Refused(form):
             def full_clean(self) -> None:
                 super().full_clean()
-                refusal = _("Not saved: this changed while you had it open. Check, and save again.")
-                self.add_error(None, [refusal, *changes])
+                self.add_error(None, refusal)
 
         Refused.base_fields = form.base_fields  # an admin may have altered them in place
         return Refused
@@ -68,13 +66,34 @@ class Guard(admin.ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
         if context["original"] is not None:
-            inlines = {
-                inline.formset.prefix: {_key(f): _digests(f) for f in inline.formset.initial_forms}
-                for inline in context["inline_admin_formsets"]
-            }
-            stamp = [_digests(context["adminform"].form), inlines]
-            context["stamp"] = signing.dumps(stamp, salt=STAMP, compress=True)
+            formsets = [inline.formset for inline in context["inline_admin_formsets"]]
+            context["stamp"] = _sign(_digests(context["adminform"].form), formsets)
         return super().render_change_form(request, context, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        """A list with `list_editable` is a form too."""
+        saving = "_save" in request.POST and STAMP in request.POST
+        if saving and self.has_change_permission(request):
+            with transaction.atomic(using=router.db_for_write(self.model)):
+                request.changed_meanwhile = self._merge_list(request)  # type: ignore[attr-defined]
+                page: Any = super().changelist_view(request, *args, **kwargs)
+        else:
+            page = super().changelist_view(request, *args, **kwargs)
+        context = getattr(page, "context_data", None) or {}
+        if formset := getattr(context.get("cl"), "formset", None):
+            context["stamp"] = _sign({}, [formset])
+        return page
+
+    def get_changelist_formset(self, request: HttpRequest, **kwargs: Any) -> Any:
+        formset: Any = super().get_changelist_formset(request, **kwargs)
+        if not (refusal := _refusal(request)):
+            return formset
+
+        class Refused(formset):
+            def clean(self) -> None:
+                raise forms.ValidationError(refusal)
+
+        return Refused
 
     def _locked(self, request: HttpRequest, object_id: str) -> models.Model | None:
         to_field = request.POST.get("_to_field", request.GET.get("_to_field"))
@@ -115,6 +134,20 @@ class Guard(admin.ModelAdmin):
         request.POST = data  # type: ignore[assignment]
         return changes
 
+    def _merge_list(self, request: HttpRequest) -> list[str]:
+        data = request.POST.copy()
+        posted = self.get_changelist_formset(request)(data)
+        shown = _stamp(request)[1].get(posted.prefix, {})
+        _lock(self.model, list(shown))
+        rows = {str(row.pk): row for row in self.get_queryset(request).filter(pk__in=list(shown))}
+        changes = []
+        for prefix in map(posted.add_prefix, range(posted.total_form_count())):
+            if row := rows.get(key := str(data.get(f"{prefix}-{self.opts.pk.name}"))):
+                form = posted.form(instance=row, prefix=prefix)
+                changes += _merge_form(form, shown[key], data, f"{row} › ")
+        request.POST = data  # type: ignore[assignment]
+        return changes
+
     def _deleted(self, request: HttpRequest) -> HttpResponse:
         shown, _inlines = _stamp(request)
         posted = {name: _words(request.POST.getlist(name)) for name in shown}
@@ -129,6 +162,17 @@ class Guard(admin.ModelAdmin):
 def _lock(model: Any, keys: Any) -> None:
     rows = model._base_manager.filter(pk__in=keys).order_by("pk")
     list(rows.select_for_update(no_key=True).values_list("pk"))
+
+
+def _refusal(request: HttpRequest) -> list[Any]:
+    changes: list[str] = getattr(request, "changed_meanwhile", [])
+    headline = _("Not saved: this changed while you had it open. Check, and save again.")
+    return [headline, *changes] if changes else []
+
+
+def _sign(own: Digests, formsets: list[Any]) -> str:
+    rows = {each.prefix: {_key(f): _digests(f) for f in each.initial_forms} for each in formsets}
+    return signing.dumps([own, rows], salt=STAMP, compress=True)
 
 
 def _stamp(request: HttpRequest) -> tuple[Digests, dict[str, dict[str, Digests]]]:

@@ -225,6 +225,17 @@ def test_an_app_that_registers_a_model_is_guarded_unasked(rf, db, options):
     assert view(request, str(Group.objects.first().pk)).context_data["stamp"]
 
 
+def test_a_list_edited_in_place_does_not_write_back_its_other_rows(tab, document, monkeypatch):
+    monkeypatch.setattr(admin.site.get_model_admin(Document), "list_editable", ["enabled"])
+    Document.objects.create(title="Returns", enabled=False)
+    old = Tab(tab(document).client, "/admin/knowledge/document/")
+    Document.objects.update(enabled=False)
+    click = {"form": "#changelist-form", "_save": "Save", "form-1-enabled": "on"}
+    assert not old.save(**click) and "Prices › Enabled: no" in old.errors
+    assert old.save(**click)
+    assert [each.title for each in Document.objects.filter(enabled=True)] == ["Returns"]
+
+
 def test_a_post_without_a_stamp_is_saved_and_a_damaged_one_is_not(tab, document):
     page, form = tab(document), {"title": "Rates", "audience": "staff"}
     assert page.client.post(page.url, form | {"_stamp": "x"}).status_code == 400
