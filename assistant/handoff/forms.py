@@ -44,7 +44,7 @@ class HandoffForm(forms.Form):
         if self.cleaned_data.get("action") == "assign":
             refusal = _("Not saved: this changed while you had it open. Check, and save again.")
             whom = _("Assigned to: %(name)s.") % {"name": now or _("Nobody")}
-            self.add_error("assignee", [refusal, whom])
+            self.add_error(None, [refusal, whom])
         if shown == (chosen.pk if chosen else 0):  # left alone, so it follows the hand-off
             self.data["assignee"] = self.handoff.assignee_id  # type: ignore[index]
 
