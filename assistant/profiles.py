@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from assistant.tools import registry
-from assistant.tools.registry import Tool
+from assistant.tools.definition import Tool
+from assistant.tools.offers import offer
 from knowledge.models import Audience
 from prompts import guardrails
 
@@ -25,13 +25,14 @@ class Profile:
     tools: Mapping[str, Tool] = field(default_factory=dict)  # besides search_knowledge
 
 
-def staff(user: User) -> Profile:
+async def staff(user: User) -> Profile:
+    offered = await offer(user)
     return Profile(
         Audience.STAFF,
         settings.PARLOIR_MODEL_CALLS_STAFF,
         STAFF_HISTORY,
-        identity=registry.describe(user),
-        tools=registry.tools_for(user),
+        identity=offered.identity,
+        tools=offered.tools,
     )
 
 

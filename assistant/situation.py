@@ -6,7 +6,7 @@ from functools import cache
 
 from rest_framework.exceptions import NotFound
 
-from assistant import approvals, conversations, history, profiles, spend
+from assistant import approvals, conversations, history, spend
 from assistant.profiles import Profile
 from assistant.question import Message, Question
 from assistant.statements import Statement, execute, selection
@@ -23,9 +23,8 @@ class Situation:
     knowledge_version: int = 0
 
 
-def load(question: Question) -> Situation:
+def load(question: Question, profile: Profile) -> Situation:
     user = question.asker.user
-    profile = profiles.staff(user) if user else profiles.visitor()
     messages: Sequence[Message] = question.history
     if question.conversation:
         if not conversations.owned(user).filter(pk=question.conversation).exists():
@@ -33,7 +32,8 @@ def load(question: Question) -> Situation:
         if user and not question.approval:
             approvals.decline_pending(question.conversation)
         messages = messages or history.stored(question.conversation, profile.history)
-    layers, ((version,),), capped = execute(*_shared(), spend.check(question.asker))
+    layers, ((version,),) = execute(*_shared())
+    capped = spend.wait(question.asker)
     recent = messages[-profile.history :]
     return Situation(profile, Layers.of(layers), recent, bool(capped), version)
 

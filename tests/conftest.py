@@ -13,9 +13,11 @@ from django.db import connection, transaction
 from django.db.backends.signals import connection_created
 from hypothesis import settings as hypothesis_settings
 
+from assistant.tools import threads
 from config import postgres
 from tests.servers import SHARED, serve
 
+threads.trust()
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 

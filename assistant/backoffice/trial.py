@@ -78,7 +78,7 @@ def _compare(
     user: User, layer: str, *, text: str, question: str, asker: str, lang: str
 ) -> list[tuple[Any, Turn, Answering]]:
     staff = asker == "staff"
-    profile = profiles.staff(user) if staff else profiles.visitor()
+    profile = wait_for(profiles.staff, user) if staff else profiles.visitor()
     asked = Question(Asker(user if staff else None), languages.normalise(lang) or "", question)
     live = live_layers()
     pair = [

@@ -1,5 +1,6 @@
 """A tool: a typed function, with the declaration and argument checks drawn from its signature."""
 
+import copy
 import inspect
 import re
 from collections.abc import Callable
@@ -38,6 +39,13 @@ class ToolContext:
     user: "User"
     lang: str
     idempotency_key: str = ""
+
+
+def detached(user: "User") -> "User":
+    """A copy, so that relations loaded with full rights, or by another call, are read afresh."""
+    user = copy.copy(user)
+    user._state.fields_cache = {}
+    return user
 
 
 @dataclass(eq=False)

@@ -1,8 +1,6 @@
-"""Which tools exist, which of them a user is offered, and who that user is."""
+"""The tools and hooks that the tool apps declare."""
 
-import logging
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -13,10 +11,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.module_loading import module_has_submodule
 
-from assistant.tools import grants, policy, threads
+from assistant.tools import grants, policy
 from assistant.tools.definition import Confirm, Tool
-from assistant.tools.results import clean
-from assistant.tools.security import restricted
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
@@ -25,9 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Hook = Callable[["User"], str | None]
 
 RESERVED = {"search_knowledge"}
-HOOK_TIMEOUT = 2
 
-logger = logging.getLogger(__name__)
 tools: dict[str, Tool] = {}
 hooks: list[Hook] = []
 
@@ -63,33 +57,6 @@ def about_user(hook: Hook) -> Hook:
     return hook
 
 
-def tools_for(user: "User") -> dict[str, Tool]:
-    @cache  # tools often share one predicate
-    def allows(predicate: Callable[["User"], object]) -> bool:
-        try:
-            return bool(predicate(user))
-        except Exception:
-            logger.exception("%r failed, so its tools are not offered", predicate)
-            return False
-
-    return {
-        name: each
-        for name, each in sorted(tools.items())
-        if each.available is None or allows(each.available)
-    }
-
-
-def describe(user: "User") -> str:
-    lines = []
-    for hook in hooks:
-        try:
-            with restricted(user, HOOK_TIMEOUT):
-                lines.append(clean(str(hook(user) or "")))
-        except Exception:
-            logger.exception("%r failed", hook)
-    return "\n".join(filter(None, lines))
-
-
 def install() -> None:
     """Load every tool and set up row security. Called once, when the apps are ready."""
     import_module("assistant.tools.clock")
@@ -97,7 +64,6 @@ def install() -> None:
         listed = {app.name, f"{type(app).__module__}.{type(app).__name__}"}
         if listed & set(settings.PARLOIR_TOOL_APPS) and module_has_submodule(app.module, "tools"):
             import_module(f"{app.name}.tools")
-    threads.guard()
     checks.register(policy.check_owners, checks.Tags.models)
     checks.register(grants.check_role, checks.Tags.database)
     # These signals are sent once for each app; any one app will do.

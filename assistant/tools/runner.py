@@ -1,50 +1,61 @@
-"""Run one tool call: checked arguments, its own transaction, row security and a timeout."""
+"""Runs one tool call: checked arguments, its own transaction, row security and a timeout."""
 
 import asyncio
-import copy
 import logging
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from inspect import isawaitable
 from time import monotonic
-from typing import Any
+from typing import Any, Literal, Protocol
 
+import httpx
 from asgiref.sync import async_to_sync
+from django.conf import settings
 from django.db import transaction
 from django.utils import translation
 
-from assistant.tools.definition import Tool, ToolContext, ToolError
+from assistant.tools import security
+from assistant.tools.definition import Tool, ToolContext, ToolError, detached
+from assistant.tools.jobs import Busy, Job, TimedOut
 from assistant.tools.results import MAX_CHARACTERS, TooLarge, clean, jsonable
-from assistant.tools.security import restricted
-from assistant.tools.workers import GivenUp, Job
+from assistant.tools.shares import Places
 from prompts import languages
 
 logger = logging.getLogger(__name__)
 
+CONNECTIONS = Places(settings.PARLOIR_DATABASE_POOL // 2)
+
 
 @dataclass(frozen=True)
 class Outcome:
-    ok: bool
+    """A "busy" call had no turn. An "unknown" one may have acted outside the database."""
+
+    status: Literal["ok", "failed", "busy", "unknown"]
     result: Any = None
     error: str = ""
     ms: int = 0
 
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
 
-async def run(
-    tool: Tool,
-    args: object,
-    ctx: ToolContext,
-    *,
-    before: Callable[[], None] | None = None,
-    after: Callable[[Outcome], None] | None = None,
-) -> Outcome:
-    """Call the tool. Its faults come back as an Outcome, and leave nothing committed.
 
-    `before` and `after` share its transaction, with full rights; `after` runs only on success.
-    What they raise rolls everything back, and propagates.
-    """
-    return await _Call(tool, tool.function, ctx, tool.sensitive, before, after).make(args)
+class Ledger(Protocol):
+    """Records a sensitive call, with full rights. What it raises undoes it, and propagates."""
+
+    def attempt(self) -> None:
+        """The call has its turn. This commits by itself, so it outlives a crash."""
+
+    def claim(self) -> None:
+        """In the tool's transaction, before the tool."""
+
+    def settle(self, outcome: Outcome) -> None:
+        """In the tool's transaction, once it has succeeded."""
+
+
+async def run(tool: Tool, args: object, ctx: ToolContext, ledger: Ledger | None = None) -> Outcome:
+    """Call the tool. Its faults come back as an Outcome, and leave nothing committed."""
+    return await _Call(tool, tool.function, ctx, tool.sensitive, ledger).make(args)
 
 
 async def summarise(tool: Tool, args: object, ctx: ToolContext) -> Outcome:
@@ -52,7 +63,7 @@ async def summarise(tool: Tool, args: object, ctx: ToolContext) -> Outcome:
 
     def card(ctx: ToolContext, /, **values: Any) -> str:
         if callable(tool.confirm):
-            return str(_invoke(tool.confirm, ctx, values, tool.timeout))
+            return str(_invoke(tool.confirm, ctx, values))
         return translation.gettext(str(tool.confirm)).format(**values)
 
     return await _Call(tool, card, ctx).make(args)
@@ -64,65 +75,85 @@ class _Call:
     function: Callable[..., Any]
     ctx: ToolContext
     write: bool = False
-    before: Callable[[], None] | None = None
-    after: Callable[[Outcome], None] | None = None
+    ledger: Ledger | None = None
 
     async def make(self, args: object) -> Outcome:
-        self.began = monotonic()
+        self.began, tool = monotonic(), self.tool
         try:
-            self.values = self.tool.validate(args)
+            self.values = tool.validate(args)
         except Exception as error:
             return self._failure(error)
+        job = Job(
+            tool.name, self.ctx.user.pk, self._work, timeout=tool.timeout, connections=CONNECTIONS
+        )
         try:
-            return await Job(self.tool.name, self.tool.timeout, self._work).submit()
-        except GivenUp as error:
-            logger.warning("%s: %s", self.tool.name, error)
+            return await job.submit()
+        except (Busy, TimedOut) as error:
+            logger.warning("%s: %s", tool.name, error)
             return self._failure(error)
 
     def _work(self, job: Job) -> Outcome:
         translation.activate(languages.locale(self.ctx.lang))
-        shared = self.write or self.before or self.after
-        with transaction.atomic() if shared else nullcontext():
-            if self.before:
-                self.before()
-            outcome = self._attempt(job)
-            job.finish()
-            if shared and not outcome.ok:
+        user, timeout = self.ctx.user, self.tool.timeout
+        if not self.write:
+            return self._attempt(job, security.reading(user, timeout, job.connect))
+        job.connect()
+        if self.ledger:
+            self.ledger.attempt()
+        with transaction.atomic():
+            if self.ledger:
+                self.ledger.claim()
+            outcome = self._attempt(job, security.writing(user, timeout))
+            if not outcome.ok:
                 transaction.set_rollback(True)
-            elif self.after:
-                self.after(outcome)
+            elif self.ledger:
+                self.ledger.settle(outcome)
         return outcome
 
-    def _attempt(self, job: Job) -> Outcome:
-        # A copy, so that relations loaded with full rights, or by another call, are read afresh.
-        user = copy.copy(self.ctx.user)
-        user._state.fields_cache = {}
+    def _attempt(self, job: Job, restricted: Any) -> Outcome:
+        ctx = replace(self.ctx, user=detached(self.ctx.user))
         try:
-            with restricted(user, self.tool.timeout, write=self.write):
-                job.start()
-                ctx = replace(self.ctx, user=user)
-                result = jsonable(_invoke(self.function, ctx, self.values, self.tool.timeout))
+            with restricted:
+                result = jsonable(_invoke(self.function, ctx, self.values))
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             job.finish()  # a late failure is the timeout's doing
             return self._failure(error)
-        return Outcome(True, result, ms=self._elapsed())
+        job.finish()
+        return Outcome("ok", result, ms=self._elapsed())
 
     def _failure(self, error: BaseException) -> Outcome:
-        if isinstance(error, ToolError | GivenUp):
+        if isinstance(error, ToolError | Busy | TimedOut):
             message = clean(str(error))[:2000] or "The tool refused."
         elif isinstance(error, TooLarge):
             message = f"Over {MAX_CHARACTERS} characters of data. Ask for less."
         else:
             logger.error("The tool %s failed", self.tool.name, exc_info=error)
             message = "The tool failed."
-        return Outcome(False, error=message, ms=self._elapsed())
+        unknown = self.write and _may_have_acted(error)
+        status: Any = "busy" if isinstance(error, Busy) else "unknown" if unknown else "failed"
+        return Outcome(status, error=message, ms=self._elapsed())
 
     def _elapsed(self) -> int:
         return round((monotonic() - self.began) * 1000)
 
 
-def _invoke(
-    function: Callable[..., Any], ctx: ToolContext, values: dict[str, Any], timeout: float
-) -> Any:
+def _may_have_acted(error: BaseException | None) -> bool:
+    """Whether the tool's end was not seen, or the tool lost touch with another service."""
+    causes: list[BaseException] = []
+    while error is not None and error not in causes:
+        causes.append(error)
+        error = error.__cause__ or error.__context__
+    unsent = ToolError | ConnectionRefusedError | httpx.ConnectError
+    unseen = TimedOut | TooLarge | TimeoutError | ConnectionError | httpx.TransportError
+    return any(isinstance(each, unseen) for each in causes) and not any(
+        isinstance(each, unsent) for each in causes
+    )
+
+
+def _invoke(function: Callable[..., Any], ctx: ToolContext, values: dict[str, Any]) -> Any:
     result = function(ctx, **values)
-    return async_to_sync(asyncio.wait_for)(result, timeout) if isawaitable(result) else result
+    return async_to_sync(_awaited)(result) if isawaitable(result) else result
+
+
+async def _awaited(result: Any) -> Any:
+    return await result

@@ -17,9 +17,9 @@ def run(db):
     """Run a function as a tool, for one of the fictional employees."""
     sample.load()
 
-    def run(function, user="e001", *, write=False, timeout=5, lang="en", **hooks):
+    def run(function, user="e001", *, write=False, timeout=5, lang="en", ledger=None):
         function.__name__, function.__doc__ = function.__name__.strip("<>"), "A tool under test."
         tool = Tool(function, confirm="Go on?" if write else None, timeout=timeout)
-        return runner.run(tool, {}, context(user, lang), **hooks)
+        return runner.run(tool, {}, context(user, lang), ledger)
 
     return run

@@ -12,7 +12,7 @@ from django.db.migrations.writer import MigrationWriter
 from assistant.contrib.hr import sample
 from assistant.contrib.hr.models import Balance
 from assistant.tools import RowPolicy, grants
-from assistant.tools.security import restricted
+from assistant.tools.security import writing
 
 
 def sql(statement):
@@ -60,7 +60,7 @@ def notes(**policy):
 
 
 def seen(rows, user):
-    with restricted(user, 5):
+    with writing(user, 5):
         return sorted(rows.values_list("text", flat=True))
 
 
@@ -78,7 +78,7 @@ def test_a_condition_narrows_a_policy_and_policies_add_up(migrate, user):
     rows = migrate(notes(everyone=True, condition=models.Q(text__startswith="100%")), own)
     rows.create(text="100% open")
     rows.create(text="1000 closed")
-    with restricted(user, 5, write=True):
+    with writing(user, 5):
         rows.create(text="mine", author_id=user.pk)
         assert rows.update(author_id=user.pk) == 1
     assert seen(rows, user) == ["100% open", "mine"]
@@ -123,7 +123,7 @@ def become_owner(rights):
 
 def assert_restricted(user):
     assert not checks.run_checks(tags=["database"], databases=["default"])
-    with restricted(user, 5):
+    with writing(user, 5):
         assert Balance.objects.count() == 1
     assert Balance.objects.count() == 5
 
@@ -137,7 +137,7 @@ def test_an_owner_with_createrole_makes_its_own_role(user):
 def test_without_createrole_tools_fail_until_the_check_s_sql_is_run(user):
     become_owner("")
     grants.after_migrating()
-    with pytest.raises(DatabaseError, match="parloir_tools_owner"), restricted(user, 5):
+    with pytest.raises(DatabaseError, match="parloir_tools_owner"), writing(user, 5):
         pass
     [warning] = checks.run_checks(tags=["database"], databases=["default"])
     sql(f"SET LOCAL SESSION AUTHORIZATION DEFAULT; {warning.hint.partition(': ')[2]}")

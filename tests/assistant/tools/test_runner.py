@@ -2,14 +2,16 @@ import asyncio
 import sys
 import threading
 from contextlib import suppress
+from types import SimpleNamespace
 
+import httpx
 import pytest
 from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, transaction
 from django.utils.translation import get_language
 
 from assistant.contrib.hr.models import Balance
-from assistant.tools import ToolError, runner, workers
+from assistant.tools import ToolError, jobs, runner
 from assistant.tools.definition import Tool
 from tests.company import context, days_left
 from tests.servers import eventually
@@ -19,12 +21,17 @@ def spend(ctx):
     Balance.objects.update(rtt=0)
 
 
+def ledger(**hooks):
+    nothing = dict.fromkeys(["attempt", "claim", "settle"], lambda *_: None)
+    return SimpleNamespace(**nothing | hooks)
+
+
 @pytest.fixture
 def gate():
     """What hung tools wait for. It opens when the test ends."""
     yield (event := threading.Event())
     event.set()
-    eventually(lambda: not workers._hung.total())
+    eventually(lambda: not jobs.hung.total())
 
 
 async def test_a_refusal_reaches_the_model_and_a_crash_does_not(run, caplog):
@@ -65,25 +72,24 @@ async def test_a_failed_tool_leaves_nothing_behind(run):
             Balance.objects.update(rtt=-1)
 
     for function in (half_done, swallows):
-        outcome = await run(function, write=True, before=lambda: User.objects.create(username="x"))
+        claim = ledger(claim=lambda: User.objects.create(username="x"))
+        outcome = await run(function, write=True, ledger=claim)
         assert not outcome.ok
     assert days_left("E001") == (18, 4) and User.objects.count() == 5
 
 
-@pytest.mark.parametrize("write", [False, True])
-async def test_before_and_after_have_full_rights(run, write):
-    await run(
-        lambda ctx: 7,
-        write=write,
-        before=lambda: User.objects.create(username="before"),
-        after=lambda outcome: User.objects.create(username=f"after {outcome.result}"),
+async def test_the_ledger_has_full_rights(run):
+    hooks = ledger(
+        claim=lambda: User.objects.create(username="before"),
+        settle=lambda outcome: User.objects.create(username=f"after {outcome.result}"),
     )
+    await run(lambda ctx: 7, write=True, ledger=hooks)
     assert User.objects.filter(username__in=["before", "after 7"]).count() == 2
 
 
-async def test_what_after_raises_undoes_the_tool(run):
+async def test_what_the_ledger_raises_undoes_the_tool(run):
     with pytest.raises(ZeroDivisionError):
-        await run(spend, write=True, after=lambda outcome: 1 / 0)
+        await run(spend, write=True, ledger=ledger(settle=lambda outcome: 1 / 0))
     assert days_left("E001") == (18, 4)
 
 
@@ -104,7 +110,7 @@ async def test_a_timed_out_tool_frees_its_locks_and_never_commits(run, gate):
     assert "timed out" in (await run(hangs, write=True, timeout=0.2)).error
     Balance.objects.filter(pk="E001").update(conges_payes=1)  # the row that it had locked
     gate.set()
-    eventually(lambda: not workers._hung.total())
+    eventually(lambda: not jobs.hung.total())
     assert days_left("E001") == (1, 4)
 
 
@@ -132,9 +138,10 @@ async def test_postgresql_stops_a_slow_query(run):
 
 async def test_hung_tools_starve_neither_threads_nor_connections(run, gate):
     def hangs(ctx):
+        Balance.objects.count()
         gate.wait(30)
 
-    await asyncio.gather(*(run(hangs, timeout=0.05) for _ in range(workers.MAX_HUNG)))
+    await asyncio.gather(*(run(hangs, timeout=0.1) for _ in range(jobs.MAX_HUNG)))
     assert (await run(hangs)).error == "The tool is not responding."
     assert (await run(lambda ctx: Balance.objects.count())).result == 1
     gate.set()
@@ -142,15 +149,67 @@ async def test_hung_tools_starve_neither_threads_nor_connections(run, gate):
     assert (await run(hangs)).ok
 
 
-async def test_waiting_for_a_thread_is_outside_the_timeout_but_bounded(run, gate, monkeypatch):
-    busy = [asyncio.create_task(run(lambda ctx: gate.wait(30))) for _ in range(workers.THREADS)]
-    patient = asyncio.create_task(run(lambda ctx: 1, timeout=0.3))
-    await asyncio.sleep(0)
-    monkeypatch.setattr(workers, "MAX_WAIT", 0.4)
-    assert "too busy" in (await run(spend, write=True)).error
+async def occupy(run, gate, calls, user="e001"):
+    """Calls of one slow tool, as many of which hold a connection as may."""
+    holding = []
+
+    def slow(ctx):
+        holding.append(Balance.objects.count())
+        gate.wait(30)
+
+    busy = asyncio.gather(*(run(slow, user, timeout=30) for _ in range(calls)))
+    await asyncio.to_thread(eventually, lambda: len(holding) == min(calls, 4))
+    return busy
+
+
+async def test_a_slow_tool_leaves_a_connection_for_the_others(run, gate):
+    busy = await occupy(run, gate, 12)
+    assert (await run(lambda ctx: Balance.objects.count(), "e002")).result == 1
     gate.set()
-    assert all(outcome.ok for outcome in await asyncio.gather(patient, *busy))
+    assert all(outcome.ok for outcome in await busy)
+
+
+async def test_waiting_for_a_connection_is_outside_the_timeout_but_bounded(run, gate, monkeypatch):
+    busy = await occupy(run, gate, 4)
+    patient = asyncio.create_task(run(lambda ctx: Balance.objects.count(), timeout=0.3))
+    await asyncio.sleep(0)
+    monkeypatch.setattr(jobs, "MAX_WAIT", 0.4)
+    assert (await run(spend, write=True)).status == "busy"
+    gate.set()
+    assert (await patient).result == 1 and all(outcome.ok for outcome in await busy)
     assert days_left("E001") == (18, 4)
+
+
+async def test_reads_that_make_no_query_all_run_at_once(run):
+    everyone = asyncio.Barrier(15)
+
+    async def meet(ctx):
+        await everyone.wait()
+
+    assert all(outcome.ok for outcome in await asyncio.gather(*(run(meet) for _ in range(15))))
+
+
+def raising(error, cause=None):
+    def tool(ctx):
+        raise error from cause
+
+    return tool
+
+
+@pytest.mark.parametrize(
+    ("function", "status"),
+    [
+        (raising(httpx.ReadTimeout("")), "unknown"),
+        (raising(RuntimeError(), ConnectionResetError()), "unknown"),
+        (lambda ctx: "x" * 200_000, "unknown"),
+        (raising(httpx.ConnectError("")), "failed"),
+        (raising(ToolError("Not sent."), TimeoutError()), "failed"),
+        (raising(KeyError()), "failed"),
+    ],
+)
+async def test_a_write_that_lost_touch_with_a_service_has_an_unknown_outcome(run, function, status):
+    assert (await run(function, write=True)).status == status
+    assert (await run(function)).status == "failed"
 
 
 async def test_a_cancelled_caller_leaves_no_half_state(run, gate):
@@ -162,7 +221,11 @@ async def test_a_cancelled_caller_leaves_no_half_state(run, gate):
         gate.wait(30)
 
     task = asyncio.create_task(
-        run(slow, write=True, after=lambda outcome: User.objects.create(username="receipt"))
+        run(
+            slow,
+            write=True,
+            ledger=ledger(settle=lambda _: User.objects.create(username="receipt")),
+        )
     )
     await asyncio.to_thread(started.wait, 10)
     task.cancel()

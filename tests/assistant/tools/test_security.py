@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from asgiref.sync import sync_to_async
+from assistant.tools.threads import StrayQuery
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
@@ -12,7 +13,6 @@ from assistant.database import visit
 from assistant.models import Conversation
 from assistant.tools import runner
 from assistant.tools.definition import Tool
-from assistant.tools.threads import StrayQuery
 from tests.company import context, days_left, workday
 
 VISIBLE = {"e001": ["E001"], "e004": ["E001", "E002", "E004"], "e005": ["E003", "E005"]}
@@ -147,3 +147,26 @@ async def test_an_executor_that_a_tool_used_still_serves_others(run):
         assert (await run(lambda ctx: pool.submit(sum, [1, 2]).result())).result == 3
         assert len(pool.submit(careless).result()) == 5
         assert not (await run(lambda ctx: pool.submit(careless).result())).ok
+
+
+def in_a_transaction(ctx):
+    with transaction.atomic():
+        inside = careless()
+    return inside + careless()
+
+
+def after_a_commit(ctx):
+    first = careless()
+    transaction.commit()
+    return first + careless()
+
+
+def after_closing(ctx):
+    first = careless()
+    connection.close()
+    return first + careless()
+
+
+@pytest.mark.parametrize("function", [in_a_transaction, after_a_commit, after_closing])
+async def test_a_read_stays_restricted_however_it_takes_its_connection(run, function):
+    assert (await run(function)).result == ["E001", "E001"]

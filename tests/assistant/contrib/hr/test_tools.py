@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from assistant.contrib.hr import workdays
 from assistant.contrib.hr.models import Employee, LeaveRequest
-from assistant.tools import registry, runner
+from assistant.tools import offers, registry, runner
 from tests.company import booking, context, days_left, use, workday
 
 pytestmark = pytest.mark.usefixtures("company")
@@ -45,11 +45,11 @@ async def test_records_are_open_to_the_employee_and_the_direct_manager_alone(too
     assert allowed == [1, 4]
 
 
-def test_the_tools_are_offered_to_active_employees_alone():
+async def test_the_tools_are_offered_to_active_employees_alone():
     Employee.objects.filter(pk="E002").update(active=False)
     for user in (User.objects.create(username="guest"), context("e002").user):
-        assert list(registry.tools_for(user)) == ["get_server_time"]
-        assert registry.describe(user) == ""
+        offer = await offers.offer(user)
+        assert (list(offer.tools), offer.identity) == (["get_server_time"], "")
 
 
 async def test_a_request_debits_its_working_days_and_is_listed():

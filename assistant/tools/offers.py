@@ -1,0 +1,67 @@
+"""Asks the tool apps which tools a user is offered, and what the model should know of them."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.utils import translation
+
+from assistant.tools import registry, security
+from assistant.tools.definition import Tool, detached
+from assistant.tools.jobs import Busy, Job, TimedOut
+from assistant.tools.results import clean
+from assistant.tools.shares import Places
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
+
+logger = logging.getLogger(__name__)
+
+TIMEOUT = 2
+# Apart from the tools' own, so that no question waits for a slow tool.
+CONNECTIONS = Places(max(2, settings.PARLOIR_DATABASE_POOL // 3))
+
+
+@dataclass(frozen=True)
+class Offer:
+    tools: dict[str, Tool]
+    identity: str
+
+
+async def offer(user: "User") -> Offer:
+    """A hook that fails or stalls hides its own tools, or its own line, and no more."""
+    tools = dict(sorted(registry.tools.items()))
+    predicates = list({tool.available for tool in tools.values() if tool.available})
+    answers = await asyncio.gather(
+        *(_ask(predicate, user, restricted=False) for predicate in predicates),
+        *(_ask(hook, user, restricted=True) for hook in registry.hooks),
+    )
+    allowed = {None: True} | dict(zip(predicates, answers, strict=False))
+    return Offer(
+        {name: tool for name, tool in tools.items() if allowed[tool.available]},
+        "\n".join(filter(None, answers[len(predicates) :])),
+    )
+
+
+async def _ask(hook: Callable[["User"], object], user: "User", *, restricted: bool) -> Any:
+    language = translation.get_language() or settings.LANGUAGE_CODE
+
+    def work(job: Job) -> object:
+        translation.activate(language)
+        if restricted:
+            with security.reading(user, TIMEOUT, job.connect):
+                return clean(str(hook(detached(user)) or ""))
+        with security.on_connect(job.connect):
+            return bool(hook(detached(user)))
+
+    limits: Any = {"timeout": TIMEOUT, "patience": TIMEOUT, "connections": CONNECTIONS}
+    try:
+        return await Job(repr(hook), user.pk, work, **limits).submit()
+    except (Busy, TimedOut) as error:
+        logger.warning("%r is left out: %s", hook, error)
+    except Exception:
+        logger.exception("%r failed, and is left out", hook)
+    return None

@@ -1,0 +1,57 @@
+"""A bounded number of places, shared so that no one tool or user can take them all."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(eq=False)
+class Claim:
+    holders: dict[str, int]  # whose share it counts in, and the most that each may hold
+    granted: Callable[[], object]  # called on whichever thread frees the place
+
+
+class Places:
+    """The last place is kept for holders that have none. Those who hold least go first."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._lock = threading.Lock()
+        self._held: Counter[str] = Counter()
+        self._taken: set[Claim] = set()
+        self._waiting: list[Claim] = []
+
+    def request(self, claim: Claim) -> None:
+        with self._lock:
+            self._waiting.append(claim)
+        self._grant()
+
+    def release(self, claim: Claim) -> None:
+        """Free its place, or stop waiting for one. A second call does nothing."""
+        with self._lock:
+            if claim in self._taken:
+                self._taken.remove(claim)
+                self._held -= Counter(claim.holders.keys())
+            elif claim in self._waiting:
+                self._waiting.remove(claim)
+        self._grant()
+
+    def _grant(self) -> None:
+        while True:
+            with self._lock:
+                claim = min(filter(self._fits, self._waiting), key=self._holding, default=None)
+                if claim is None:
+                    return
+                self._waiting.remove(claim)
+                self._taken.add(claim)
+                self._held.update(claim.holders.keys())
+            claim.granted()
+
+    def _holding(self, claim: Claim) -> int:
+        return sum(self._held[holder] for holder in claim.holders)
+
+    def _fits(self, claim: Claim) -> bool:
+        free = self.count - len(self._taken)
+        within = all(self._held[holder] < most for holder, most in claim.holders.items())
+        return within and free > (1 if self._holding(claim) else 0)
