@@ -32,6 +32,7 @@ class Answering:
         self.meter = Meter()
         self.shown: list[str] = []
         self.transcript: str | None = None
+        self.written: replies.Written | None = None
         self.settled = False  # whether the search was as good as it will get
         self.first_word_at: float | None = None
 
@@ -109,10 +110,11 @@ class Answering:
     def fill(self, turn: Turn) -> None:
         """Write the answer, as far as it has got, on its turn."""
         exchange = self.exchange
-        written = replies.write(exchange, "".join(self.shown))
+        written = self.written or replies.write(exchange, "".join(self.shown))
+        self.written = written
         turn.question = self.transcript or turn.question
         turn.status, turn.reply, turn.html = exchange.status, written.reply, written.html
-        turn.steps = [vars(step) for step in exchange.steps]
+        turn.steps = retrieval.to_store(exchange.steps, {each.n for each in written.sources})
         turn.sources = [vars(source) for source in written.sources]
         turn.actions = [vars(action) for action in exchange.actions]
         turn.prompt_version = self.situation.layers.version

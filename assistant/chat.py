@@ -7,12 +7,23 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from django.utils import translation
-from rest_framework.exceptions import NotFound
+from rest_framework.exceptions import NotAuthenticated, NotFound
 
-from assistant import approvals, conversations, repeats, replies, saving, signals, situation
+from assistant import (
+    approvals,
+    conversations,
+    links,
+    markdown,
+    profiles,
+    repeats,
+    replies,
+    saving,
+    signals,
+    situation,
+)
 from assistant.answering import Answering
 from assistant.database import visit
-from assistant.events import Delta, Event, Reset, Start, Step
+from assistant.events import Answer, Delta, Event, Reset, Start, Step
 from assistant.exchange import Exchange
 from assistant.models import Turn
 from assistant.question import Question
@@ -23,13 +34,34 @@ from prompts import languages
 def ask(question: Question) -> AsyncIterator[Event]:
     """The events of one answer, from `Start` to the `Answer`."""
     events = _ask(question)
-    return speaking.with_sentences(events) if question.audio or question.speak else events
+    return _filtered(
+        speaking.with_sentences(events) if question.audio or question.speak else events
+    )
+
+
+async def _filtered(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
+    stream, urls = links.Stream(), set[str]()
+    async for event in events:
+        match event:
+            case Delta():
+                if text := stream.feed(event.text, urls):
+                    yield Delta(text)
+                continue
+            case Step():
+                urls.update(markdown.urls_in(event.result))
+            case Reset():
+                stream = links.Stream()
+            case Answer() if text := stream.end(urls):
+                yield Delta(text)
+        yield event
 
 
 async def _ask(question: Question) -> AsyncIterator[Event]:
     started = time.monotonic()
     translation.activate(languages.locale(question.lang))
-    known = await visit(situation.load, question)
+    user = question.asker.user
+    profile = await profiles.staff(user) if user else profiles.visitor()
+    known = await visit(situation.load, question, profile)
     decided: Step | None = None
     if question.approval:
         turn, exchange, decided = await approvals.decide(question, known.profile)
@@ -46,12 +78,13 @@ async def _ask(question: Question) -> AsyncIterator[Event]:
         if not remembered:
             async for event in answering.events():
                 yield event
-            repeats.remember(answering)
-    except asyncio.CancelledError:
+    except (asyncio.CancelledError, NotAuthenticated):
         with suppress(NotFound):  # the client left: keep what it saw, and what that cost
             await _save(turn, answering, started)
         raise
     await _save(turn, answering, started)
+    if not remembered:
+        repeats.remember(answering)
 
     # Our own words come last: by now, whatever they promise is stored.
     notice = answering.exchange.status in replies.NOTICES
@@ -70,7 +103,6 @@ def _new_turn(question: Question) -> Turn:
 
 
 async def _save(turn: Turn, answering: Answering, started: float) -> None:
-    answering.fill(turn)
     if answering.first_word_at:
         turn.first_word_ms = round(1000 * (answering.first_word_at - started))
     await asyncio.shield(visit(saving.save, turn, answering))

@@ -1,41 +1,52 @@
-"""Keeps the citations that point at a supplied passage, and drops the others."""
+"""Tells citations from other numbers in brackets, and keeps those of a supplied passage."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
 
-from assistant.events import Source
+from assistant.markdown import CODE
 
 _MARKS = re.compile(
-    r"""
-      # Code and escapes stay as they are.
-      ^[ \t>*.0-9-]* (?P<fence>```|~~~) (?![^\n]*[^`\n]`) .*? (?:^[ \t>]*(?P=fence)|\Z)
-    | (?P<ticks>`{1,3}) [^`\n] [^\n]*? (?P=ticks) | \\.
+    CODE
+    + r"""
     | (?P<space>\ ?) [\[【［] \^?
       (?P<numbers> \d{1,3} (?: [–-](?P<last>\d{1,3}) | (?:\ ?[,;，、،]\ ?\d{1,3}){0,9} ) ) []】］]
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+_CLAUSE_END = re.compile(r"(?: ?\[\d\]){0,9} ?(?:[.,;!。，；！،]|$)", re.MULTILINE)
 
 
-def resolve(text: str, passages: Sequence[Source]) -> tuple[str, list[Source]]:
-    """Give the text with only real citations, each as `[n]`, and the passages that it cites."""
-    supplied = {passage.n for passage in passages}
-    cited: set[int] = set()
+def resolve(text: str, supplied: Collection[int], known: str = "") -> tuple[str, set[int]]:
+    """The text with each real citation as `[n]`, and the numbers cited.
+
+    Any other number may be a key to press or a form to fill in, so it stays. The exception is an
+    invented citation: one digit that closes a clause of an answer that cites, and that is nowhere
+    in the `known` text that the model was given.
+    """
+    invented = set(range(1, 10)) - {*supplied, *map(int, re.findall(r"\b\d\b", known))}
+
+    def real(mark: re.Match[str]) -> list[int]:
+        numbers = [n for n in _numbers(mark) if mark["last"] or n not in invented]
+        return numbers if all(n in supplied for n in numbers) else []
 
     def rewrite(mark: re.Match[str]) -> str:
-        if not mark["numbers"]:
-            return mark[0]
-        numbers = [int(n) for n in re.findall(r"\d+", mark["numbers"])]
-        if mark["last"]:
-            if not (supplied.issuperset(numbers) and numbers[0] < numbers[1]):
-                return mark[0]  # an interval, such as [10-20]
-            numbers = list(range(numbers[0], numbers[1] + 1))
-        real = [n for n in numbers if n in supplied]
-        cited.update(real)
-        return mark["space"] + "".join(f"[{n}]" for n in real) if real else ""
+        if numbers := real(mark):
+            return mark["space"] + "".join(f"[{n}]" for n in numbers)
+        doubtless = cited and _CLAUSE_END.match(text, mark.end()) and not mark["last"]
+        return "" if doubtless and mark["numbers"] and {*_numbers(mark)} <= invented else mark[0]
 
-    text = _MARKS.sub(rewrite, text)
-    return text, [passage for passage in passages if passage.n in cited]
+    cited = {n for mark in _MARKS.finditer(text) for n in real(mark)}
+    return _MARKS.sub(rewrite, text), cited
+
+
+def strip(text: str, supplied: Collection[int]) -> str:
+    """The text without its citations of these passages."""
+
+    def rewrite(mark: re.Match[str]) -> str:
+        numbers = [*_numbers(mark)]
+        return "" if numbers and all(n in supplied for n in numbers) else mark[0]
+
+    return _MARKS.sub(rewrite, text)
 
 
 def escape(text: str) -> str:
@@ -43,5 +54,6 @@ def escape(text: str) -> str:
     return _MARKS.sub(lambda m: m[0].replace("[", "\\[") if m["numbers"] else m[0], text)
 
 
-def strip(text: str) -> str:
-    return resolve(text, ())[0]
+def _numbers(mark: re.Match[str]) -> Iterator[int]:
+    numbers = [int(n) for n in re.findall(r"\d+", mark["numbers"] or "")]
+    return iter(range(numbers[0], min(numbers[1], 99) + 1) if mark["last"] else numbers)

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from assistant import markdown
 from assistant.events import Action, Approval, Source, Step
 from assistant.gemini import Call
 from assistant.models import Status
@@ -48,6 +49,11 @@ class Exchange:
     @property
     def steps(self) -> list[Step]:
         return self.earlier_steps + [result.step for result in self.results if result]
+
+    @property
+    def urls(self) -> set[str]:
+        """Those that a reply may link to."""
+        return set(markdown.urls_in([step.result for step in self.steps]))
 
     def dump(self) -> str:
         # Escaped text rather than jsonb, which refuses some of what a model's parts can hold.

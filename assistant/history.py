@@ -15,16 +15,17 @@ REMEMBERED = (Status.ANSWERED, Status.TRUNCATED, Status.STOPPED, Status.WAITING,
 
 def stored(conversation: UUID, size: int) -> list[Message]:
     turns = Turn.objects.filter(conversation=conversation).order_by("-id")
-    rows = turns.values_list("status", "question", "reply", "actions")[: 2 * size]
+    rows = turns.values_list("status", "question", "reply", "actions", "sources")[: 2 * size]
     messages: list[Message] = []
     unanswered: list[Message] = []  # the last question, if only a person can answer it now
-    for status, question, reply, actions in reversed(list(rows)):
+    for status, question, reply, actions, sources in reversed(list(rows)):
         said = [f"({action['summary']}: {action['outcome']})" for action in actions]
         asked = [Message("user", question or "(spoken)")]
         if status == Status.PERSON:
             said, asked = [f"(A person from the team replied:) {reply}"], unanswered
         elif status in REMEMBERED and reply:
-            said.append(citations.strip(reply))  # the numbers meant that turn's passages
+            # The numbers meant that turn's passages.
+            said.append(citations.strip(reply, {source["n"] for source in sources}))
         if said:
             messages += [*asked, Message("model", "\n".join(said))]
         unanswered = [] if said else asked

@@ -1,28 +1,55 @@
 """Markdown to safe HTML: no raw HTML, no image, and no link that a source did not hold."""
 
 import re
+import time
 from collections.abc import Collection, Iterator
 from html import escape
-from importlib import import_module
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
-_URL = re.compile(r"https?://(?:[^\s<>\"'`\[\]()，。、；（）]|\([^\s<>\"'`()]*\))+", re.IGNORECASE)
-_PUNCTUATION = ".,;:!?*،؟»”"
+URL = re.compile(r"https?://(?:[^\s<>\"'`\[\]()，。、；（）]|\([^\s<>\"'`()]*\))+", re.IGNORECASE)
+PUNCTUATION = ".,;:!?*،؟»”"
+# Fences, code spans and escapes: the first branch of a verbose pattern that must leave them alone.
+CODE = r"""
+      ^[ \t>*.0-9-]* (?P<fence>```|~~~) (?![^\n]*[^`\n]`) .*? (?:^[ \t>]*(?P=fence)|\Z)
+    | (?P<ticks>`{1,3}) [^`\n] [^\n]*? (?P=ticks) | \\.
+"""
+DEEPEST = 16  # levels of nesting, of which a list takes two
+CPU_SECONDS = 0.25  # several times what the longest ordinary answer takes
+
 _CITATION = re.compile(r"\[([0-9]{1,3})\]")
 
 
+class TooComplex(Exception):
+    """Parsing this text would cost far more than its length warrants."""
+
+
 def render(text: str, *, urls: Collection[str] = (), cited: Collection[int] = ()) -> str:
-    return _parser.render(text, {"urls": urls, "cited": cited, "linked": None})
+    """Text that is too complex is shown as it was written."""
+    env = {"urls": urls, "cited": cited, "linked": None}
+    try:
+        return _parser.renderer.render(parse(_parser, text, env), _parser.options, env)
+    except TooComplex:
+        return "<p>" + escape(text, quote=False).replace("\n", "<br>\n") + "</p>\n"
+
+
+def parse(parser: MarkdownIt, text: str, env: dict[str, Any]) -> list[Token]:
+    lines = text.splitlines()
+    # Short rows are padded to their header's width, so a small table can become a huge one.
+    if len(lines) * max((line.count("|") for line in lines), default=0) > len(text) + 2000:
+        raise TooComplex
+    env["deadline"] = time.thread_time() + CPU_SECONDS
+    return parser.parse(text, env)
 
 
 def urls_in(value: Any) -> Iterator[str]:
     """Every URL written anywhere in a piece of JSON."""
     if isinstance(value, str):
-        for url in _URL.findall(value):
-            yield from (url, url.rstrip(_PUNCTUATION))
+        for url in URL.findall(value):
+            yield from (url, url.rstrip(PUNCTUATION))
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from urls_in(item)
@@ -31,6 +58,24 @@ def urls_in(value: Any) -> Iterator[str]:
 def literal(text: str) -> str:
     """Markdown that shows this text as it is, on one line."""
     return re.sub(r"[\\`*_\[\]<>&|~#]", r"\\\g<0>", " ".join(text.split()))
+
+
+class Parser(MarkdownIt):
+    """Gives up on a text that is too deep or too slow. Call it through `parse`."""
+
+    def __init__(self, **options: bool) -> None:
+        super().__init__("js-default", options)
+        self.block.ruler.before("table", "limits", _check_limits)
+        self.inline.ruler.before("text", "limits", _check_limits)
+
+    def normalizeLink(self, url: str) -> str:
+        return url  # it is compared with its source letter for letter
+
+
+def _check_limits(state: Any, *position: object) -> bool:
+    if state.level > DEEPEST or time.thread_time() > state.env["deadline"]:
+        raise TooComplex
+    return False
 
 
 def _citation(state: StateInline, silent: bool) -> bool:
@@ -61,8 +106,8 @@ def _link_close(_: Any, tokens: Any, i: int, options: Any, env: Any) -> str:
 
 def _text(_: Any, tokens: Any, i: int, options: Any, env: Any) -> str:
     text, html, position = tokens[i].content, "", 0
-    for found in _URL.finditer(text) if env["linked"] is None else ():
-        url = found[0].rstrip(_PUNCTUATION)
+    for found in URL.finditer(text) if env["linked"] is None else ():
+        url = found[0].rstrip(PUNCTUATION)
         if url in env["urls"]:
             html += f"{escape(text[position : found.start()])}{_anchor(url)}{escape(url)}</a>"
             position = found.start() + len(url)
@@ -73,15 +118,7 @@ def _cell(_: Any, tokens: Any, i: int, options: Any, env: Any) -> str:
     return f"<{tokens[i].tag}>"  # without the inline style that a content security policy forbids
 
 
-class _Parser(MarkdownIt):
-    def normalizeLink(self, url: str) -> str:
-        return url  # it is compared with its source letter for letter
-
-
-# Short rows are padded to their header's width, which would let a small table become a huge one.
-import_module("markdown_it.rules_block.table").MAX_AUTOCOMPLETED_CELLS = 100  # type: ignore[attr-defined]
-
-_parser = _Parser("js-default", {"breaks": True}).disable(["image", "reference"])
+_parser = Parser(breaks=True).disable(["image", "reference"])
 _parser.inline.ruler.before("link", "citation", _citation)
 _parser.add_render_rule("link_open", _link_open)
 _parser.add_render_rule("link_close", _link_close)

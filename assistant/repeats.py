@@ -8,8 +8,9 @@ from assistant.answering import Answering
 from assistant.events import Delta, Event
 from assistant.exchange import Exchange
 from assistant.models import Status
+from assistant.replies import Written
 
-_answers: TTLCache[Hashable, tuple[Exchange, str]] = TTLCache(maxsize=500, ttl=3600)
+_answers: TTLCache[Hashable, tuple[Exchange, str, Written | None]] = TTLCache(maxsize=500, ttl=3600)
 
 
 def _key(answering: Answering) -> Hashable | None:
@@ -26,7 +27,7 @@ def replay(answering: Answering) -> list[Event]:
     """Answer from memory, if it can be done."""
     if not (known := _answers.get(_key(answering))):
         return []
-    answering.exchange, text = known
+    answering.exchange, text, answering.written = known
     answering.shown = [text]
     return [*answering.exchange.steps, Delta(text)]
 
@@ -38,4 +39,4 @@ def remember(answering: Answering) -> None:
         kept = Exchange(
             earlier_steps=exchange.steps, passages=exchange.passages, status=Status.ANSWERED
         )
-        _answers[key] = (kept, text)
+        _answers[key] = (kept, text, answering.written)

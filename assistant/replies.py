@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from assistant import citations, markdown
+from assistant import citations, links, markdown
 from assistant.events import Source
 from assistant.exchange import Exchange
 from assistant.models import Status, ToolCall
@@ -16,7 +16,7 @@ NOTICES = {
         "Sorry, the assistant is unavailable right now. Please try again in a moment."
     ),
     Status.CAPPED: gettext_lazy(
-        "Sorry, the assistant has reached today's usage limit. It will be back tomorrow."
+        "Sorry, the assistant has reached its usage limit. Please try again later."
     ),
     Status.REJECTED: gettext_lazy(
         "Sorry, I could not process this request. Try a shorter one, or a new conversation."
@@ -39,18 +39,23 @@ class Written:
 
 
 def write(exchange: Exchange, shown: str) -> Written:
+    """Slow on a long reply: not for the event loop."""
     if exchange.status in NOTICES:
         quoting = exchange.status in QUOTING and not exchange.actions
         sources = exchange.passages if quoting else []
         reply = _notice(exchange, sources)
     else:
-        shown, sources = citations.resolve(shown, exchange.passages)
+        given = str([[step.args, step.result] for step in exchange.steps])
+        shown, cited = citations.resolve(shown, {each.n for each in exchange.passages}, given)
+        sources = [passage for passage in exchange.passages if passage.n in cited]
         reply = _words(exchange, shown)
-    results = [step.result for step in exchange.steps] if "//" in reply else []
-    html = markdown.render(
-        reply, urls=set(markdown.urls_in(results)), cited={source.n for source in sources}
+    warning = _("This may or may not have been done. Check before you ask again: %(action)s")
+    reply = "\n\n".join([reply, *_actions(exchange, ToolCall.Outcome.UNKNOWN, warning)]).lstrip(
+        "\n"
     )
-    return Written(reply, html, sources)
+    urls = exchange.urls
+    html = markdown.render(reply, urls=urls, cited={source.n for source in sources})
+    return Written(links.filtered(reply, urls), html, sources)
 
 
 def _notice(exchange: Exchange, quoted: list[Source]) -> str:
@@ -65,7 +70,8 @@ def _notice(exchange: Exchange, quoted: list[Source]) -> str:
 def _words(exchange: Exchange, shown: str) -> str:
     status = exchange.status
     if status == Status.TRUNCATED:
-        return f"{shown}\n\n*{_('This answer was cut off.')}*".lstrip()
+        notice = _("This answer was cut off.")
+        return f"{shown}\n\n*{notice}*".lstrip()
     if shown.strip() or status == Status.STOPPED:
         return shown
     if status == Status.WAITING:
@@ -74,11 +80,12 @@ def _words(exchange: Exchange, shown: str) -> str:
 
 
 def _done(exchange: Exchange) -> list[str]:
-    return [
-        _("Done: %(action)s") % {"action": markdown.literal(action.summary)}
-        for action in exchange.actions
-        if action.outcome == ToolCall.Outcome.OK
-    ]
+    return _actions(exchange, ToolCall.Outcome.OK, _("Done: %(action)s"))
+
+
+def _actions(exchange: Exchange, outcome: str, sentence: str) -> list[str]:
+    summaries = (action.summary for action in exchange.actions if action.outcome == outcome)
+    return [sentence % {"action": markdown.literal(summary)} for summary in summaries]
 
 
 def _quotation(passage: Source) -> str:

@@ -19,6 +19,7 @@ TITLE_LENGTH = 80
 
 
 def save(turn: Turn, answering: Answering) -> None:
+    answering.fill(turn)
     question, calls = answering.question, _calls(answering)
     bill = (settings.GEMINI_MODEL, "voice" if question.audio else "chat", answering.meter)
     handed_off = turn.status == Status.HANDED_OFF

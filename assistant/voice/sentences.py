@@ -2,6 +2,9 @@
 
 import html
 import re
+from collections.abc import Collection
+
+from assistant import citations
 
 LONGEST = 600  # characters; well under the limit of /tts, and under a minute of speech
 
@@ -21,7 +24,6 @@ _REWRITES = [
     for pattern, replacement in (
         (r"\]\((?:[^()]|\([^()]*\))*\)", "]"),  # a link keeps its text
         (r"<?https?://(?:www\.)?([\w.-]*\w)(?:[!-;=?-~]*[\w/])?>?", r"\1"),  # an address, its host
-        (r"\s?\[\^?\d{1,3}(?:\s?[,،，–-]\s?\d+)*\]", ""),  # citations
         (r"<br ?/?>|[\x00-\x1f\ud800-\udfff]", " "),
         (r"[\[\]`\\]|~~|(?<!\d )\*|\*(?! \d)|(?<![^\W_])_|_(?![^\W_])", ""),
         (r"\s+", " "),
@@ -34,7 +36,8 @@ _REWRITES = [
 class Sentences:
     """Takes an answer in any pieces, and gives each sentence as soon as it is complete."""
 
-    def __init__(self) -> None:
+    def __init__(self, cited: Collection[int] = ()) -> None:
+        self._cited = cited  # any other number in brackets is read
         self._pending = ""
         self._line_start = True
         self._in_code = False
@@ -80,12 +83,13 @@ class Sentences:
         if self._in_code:
             return ""
         text = html.unescape(_LINE_MARKS.sub("", text) if line_start else text)
+        text = citations.strip(text, self._cited)
         for pattern, replacement in _REWRITES:
             text = pattern.sub(replacement, text)
         return text if any(map(str.isalnum, text)) else ""
 
 
-def split(answer: str) -> list[str]:
+def split(answer: str, cited: Collection[int] = ()) -> list[str]:
     """The sentences of a finished answer."""
-    sentences = Sentences()
+    sentences = Sentences(cited)
     return sentences.feed(answer) + sentences.end()

@@ -93,9 +93,10 @@ class Sentences(VoiceView):
     async def post(self, request: Request) -> HttpResponse:
         data = self.valid(serializers.TurnToRead)
         own = conversations.owned(self.asker.user).filter(pk=data["conversation"])
-        turns = Turn.objects.filter(conversation__in=own).only("reply")
+        turns = Turn.objects.filter(conversation__in=own).only("reply", "sources")
         turn = await visit(lambda: get_object_or_404(turns, pk=data["turn"]))
-        signed = [{"text": s, "token": tokens.sign(s)} for s in sentences.split(turn.reply)]
+        spoken = sentences.split(turn.reply, {source["n"] for source in turn.sources})
+        signed = [{"text": text, "token": tokens.sign(text)} for text in spoken]
         return json_response({"sentences": signed})
 
 

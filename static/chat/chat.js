@@ -84,7 +84,10 @@ export class Chat extends EventTarget {
         this.#moveTo(this.conversation, data.text);
       }
       if (name === "delta") turn.draft.feed(data.text);
-      if (name === "step") this.emit(name, { turn, step: data });
+      if (name === "step") {
+        turn.note(data);
+        this.emit(name, { turn, step: data });
+      }
       if (name === "reset") turn.begin();
       if (name === "reset" || name === "sentence") this.emit(name, data);
       if (name === "error") throw new Error(data.detail);

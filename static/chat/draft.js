@@ -8,6 +8,8 @@ const INLINE = /(\*\*|`|\||\[\d{1,3}\])/;
 // An ending that the next chunk may turn into a mark, and a beginning that may become a block's.
 const UNFINISHED_MARK = /(\*|\[\d{0,3})$/;
 const UNFINISHED_PREFIX = /^([\s\d#*+.)|:`-]{0,200}|```.{0,30})$/;
+// The server's, which keep other renderers from following a link or a tag.
+const ESCAPE = /\\(?=[[(:/.])/g;
 const PREFIX = /^\s*(?:(#{1,6} )|([*+-] )|(\d{1,9})[.)] |(\|))?/;
 
 export class Draft {
@@ -16,14 +18,15 @@ export class Draft {
   #line = null; // the element of the current line, once its kind is known
   #target = null; // where text goes: the line, or a mark or cell inside it
 
-  /** @param {HTMLElement} root */
-  constructor(root) {
+  /** @param {HTMLElement} root @param {Set<string>} citations Such as "[1]": the others are text. */
+  constructor(root, citations) {
+    this.citations = citations;
     this.root = root;
   }
 
   /** @param {string} chunk */
   feed(chunk) {
-    const lines = (this.#held + chunk).split("\n");
+    const lines = (this.#held + chunk.replace(ESCAPE, "").replaceAll("&lt;", "<")).split("\n");
     const last = lines.pop();
     for (const line of lines) {
       this.#write(line);
@@ -45,7 +48,7 @@ export class Draft {
       if (mark === this.#target.localName) this.#target = this.#target.parentNode;
       else if (mark && !this.#target.matches("strong > *, code")) this.#enter(this.#target, mark);
       else if (piece === "|" && this.#line.localName === "tr") this.#enter(this.#line, "td");
-      else if (/^\[\d{1,3}\]$/.test(piece))
+      else if (this.citations.has(piece))
         this.#target.append(el("span.cite", {}, piece.slice(1, -1)));
       else if (piece) this.#target.append(piece);
     }

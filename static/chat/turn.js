@@ -11,6 +11,8 @@ const RETRY = "M20 12a8 8 0 1 1-2.5-5.8L20 9m0-5v5h-5";
 const trusted = window.trustedTypes?.createPolicy("parloir", { createHTML: (html) => html });
 
 export class Turn {
+  #citations = new Set();
+
   /** @param {import("./chat.js").Chat} chat @param {string} question */
   constructor(chat, question) {
     this.chat = chat;
@@ -22,15 +24,22 @@ export class Turn {
   /** Gets ready for streamed text, dropping any shown so far. */
   begin() {
     const text = el("div.text", { dir: this.chat.lang === "ar" ? "rtl" : "auto" });
-    this.draft = new Draft(text);
+    this.draft = new Draft(text, this.#citations);
     this.body.replaceChildren(text);
     this.body.ariaBusy = true;
+  }
+
+  /** Learns which passages the text may cite. @param {{result: any}} step */
+  note({ result }) {
+    if (Array.isArray(result?.passages))
+      for (const passage of result.passages) this.#citations.add(`[${passage?.n}]`);
   }
 
   /** Draws a finished Answer, and returns its text. */
   show(answer) {
     const { chat, body } = this;
     const { strings } = chat;
+    for (const step of answer.steps) this.note(step);
     // "auto" goes by the first letter, and an Arabic answer may well open with a Latin name.
     const arabic = chat.lang === "ar" && /\p{Script=Arabic}/u.test(answer.reply);
     const text = el("div.text", { dir: arabic ? "rtl" : "auto" });

@@ -8,7 +8,7 @@ DRAW = """async (versions) => {
   const { Draft } = await import("/static/chat/draft.js");
   return versions.map((chunks) => {
     const root = document.createElement("div");
-    const draft = new Draft(root);
+    const draft = new Draft(root, new Set(["[1]"]));
     for (const chunk of [...chunks, "\\n"]) draft.feed(chunk);
     return root.innerHTML;
   });
@@ -23,10 +23,10 @@ def draw(page, server):
 
 
 def test_blocks_and_marks_are_drawn(draw):
-    text = "## Leave\n3. **a** `b` [1]\n\n|x|y\n|-|-|\n|1|2\n```py\n**<z>\n```\nend"
+    text = "## Leave\n3. **a** `b` [1] [204]\n\n|x|y\n|-|-|\n|1|2\n```py\n**<z>\n```\nend"
     assert draw([text]) == [
         '<h3>Leave</h3><ol start="3"><li><strong>a</strong> <code>b</code> '
-        '<span class="cite">1</span></li></ol>'
+        '<span class="cite">1</span> [204]</li></ol>'
         "<table><tr><td>x</td><td>y</td></tr><tr><td>1</td><td>2</td></tr></table>"
         "<pre><div>**&lt;z&gt;</div></pre><p>end</p>"
     ]

@@ -26,13 +26,18 @@ def test_sentences_end_where_a_reader_would_stop(sentences):
 
 
 def test_chinese_needs_no_spaces():
-    assert split("您有2.5天[1]。他说：“好！”还有吗？") == ["您有2.5天。", "他说：“好！", "还有吗？"]
+    assert split("您有2.5天[1]。他说：“好！”还有吗？", {1}) == [
+        "您有2.5天。",
+        "他说：“好！",
+        "还有吗？",
+    ]
 
 
 @pytest.mark.parametrize(
     ("markdown", "spoken"),
     [
         ("You get **25** _days_ [1][2]. Ask `HR`.[1, 3] Ok", ["You get 25 days.", "Ask HR.", "Ok"]),
+        ("Dial [0], then extension [204] [1].", ["Dial 0, then extension 204."]),
         ("**Yes.** It is. [1]", ["Yes.", "It is."]),
         (
             "## Steps\n\n1. Sign in\n2. Ask\n   - [x] now\n> ok",
@@ -46,7 +51,7 @@ def test_chinese_needs_no_spaces():
     ],
 )
 def test_markdown_and_citations_are_not_spoken(markdown, spoken):
-    assert split(markdown) == spoken
+    assert split(markdown, {1, 2, 3}) == spoken
 
 
 @pytest.mark.parametrize("text", ["Yes. ", "Yes [1].", "Yes!", "Yes?", "是。", "نعم؟", "Yes\n"])
