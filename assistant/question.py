@@ -1,15 +1,27 @@
 """What comes in through any door, once it is validated."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from ipaddress import ip_address, ip_network
 from uuid import UUID
 
 from django.contrib.auth.models import User
+
+# By IP version: the prefixes that one customer may hold, each with the addresses' shares it gets.
+PREFIXES = {4: {32: 1, 24: 4}, 6: {64: 1, 56: 2, 48: 4}}
 
 
 @dataclass(frozen=True)
 class Asker:
     user: User | None  # None for a visitor
-    address: str = ""
+    address: str = "0.0.0.0"
+
+    @cached_property
+    def networks(self) -> dict[str, int]:
+        """The address, then the wider networks that it is in, each with its number of shares."""
+        address = ip_address(self.address)
+        prefixes = PREFIXES[address.version].items()
+        return {str(ip_network((address, size), strict=False)): n for size, n in prefixes}
 
 
 @dataclass(frozen=True)

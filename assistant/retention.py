@@ -10,6 +10,7 @@ from django.utils import timezone
 from procrastinate.contrib.django import app
 
 from assistant.models import Conversation, Handoff, ToolCall, Usage
+from assistant.spend import PARTS_OF_VISITORS
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def deadline(handoff: Handoff) -> datetime | None:
 @app.periodic(cron="41 * * * *")
 @app.task(name="assistant.forget")
 def forget(timestamp: int = 0) -> None:
-    Usage.objects.filter(day__lt=timezone.localdate(), account__startswith="address:").delete()
+    Usage.objects.filter(PARTS_OF_VISITORS, day__lt=timezone.localdate()).delete()
     waiting = Exists(Handoff.objects.filter(conversation=OuterRef("pk"), state=Handoff.State.OPEN))
     for visitors in (True, False):
         if not (kept := period(visitors=visitors)):

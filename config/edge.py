@@ -1,4 +1,4 @@
-"""What every request passes through, whatever its door: id, scheme, stream limit, log, metrics."""
+"""What every request passes through, whatever its door: id, scheme, log, metrics."""
 
 import logging
 import os
@@ -11,6 +11,7 @@ import orjson
 from django.conf import settings
 
 from assistant.api.addresses import is_trusted_peer
+from assistant.tools import threads
 from config import metrics
 from config.logs import request_id
 
@@ -22,7 +23,6 @@ Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 logger = logging.getLogger("config.access")
 
-ANSWERS = ("/ai/chat", "/ai/chat/stream")
 UNLOGGED = (b"/healthz", b"/readyz", b"/metrics", b"/static/")
 PROXY_ID = re.compile(rb"[\w-]{8,64}")
 CLIENT_LEFT = 499
@@ -31,10 +31,9 @@ CLIENT_LEFT = 499
 class Edge:
     def __init__(self, application: Application) -> None:
         self.application = application
-        self.open_answers = 0
-        metrics.OPEN_STREAMS.set_function(lambda: self.open_answers)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        threads.trust()
         started, status = time.monotonic(), CLIENT_LEFT
         proxied = dict(scope["headers"]) if is_trusted_peer(scope["client"][0]) else {}
         id_header = identify(proxied.get(b"x-request-id", b""))
@@ -48,24 +47,9 @@ class Edge:
             await send(message)
 
         try:
-            if scope["method"] == "POST" and scope["path"].endswith(ANSWERS):
-                await self._answer(scope, receive, send_with_id)
-            else:
-                await self.application(scope, receive, send_with_id)
+            await self.application(scope, receive, send_with_id)
         finally:
             record(scope["method"], scope["raw_path"], status, time.monotonic() - started)
-
-    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self.open_answers >= settings.PARLOIR_MAX_STREAMS:
-            origin = dict(scope["headers"]).get(b"origin")
-            headers, body = refusal("The assistant is at capacity.", scope["raw_path"], origin)
-            await respond(send, 503, [*headers, (b"Retry-After", b"2")], body)
-            return
-        self.open_answers += 1
-        try:
-            await self.application(scope, receive, send)
-        finally:
-            self.open_answers -= 1
 
 
 def identify(given: bytes = b"") -> tuple[bytes, bytes]:
@@ -88,7 +72,6 @@ def refusal(detail: str, path: bytes, origin: bytes | None) -> tuple[Headers, by
     if origin and path.startswith(b"/public/") and origin.decode("latin-1") in allowed:
         headers += [
             (b"Access-Control-Allow-Origin", origin),
-            (b"Access-Control-Expose-Headers", b"Retry-After"),
             (b"Vary", b"Origin"),
         ]
     return headers, body

@@ -7,6 +7,7 @@ from django.db import connection
 from django.dispatch import receiver
 from prometheus_client import Counter, Gauge, Histogram
 
+from assistant.api import slots
 from assistant.gemini import Meter
 from assistant.models import Turn
 from assistant.signals import answered
@@ -54,4 +55,5 @@ def _connections_taken() -> int:
     return stats["pool_size"] - stats["pool_available"]
 
 
+OPEN_STREAMS.set_function(lambda: slots.taken[slots.EVERYONE])
 CONNECTIONS.set_function(_connections_taken)

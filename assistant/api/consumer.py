@@ -14,7 +14,6 @@ from django.http.response import HttpResponseBase
 from django.utils import translation
 from rest_framework.exceptions import MethodNotAllowed
 
-from assistant import chat
 from assistant.api import bodies, limits, questions, sse
 from assistant.api.addresses import client_address
 from assistant.api.fields import accepted_language
@@ -33,7 +32,7 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
             limits.PUBLIC.count(request, asker)
         if request.method != "POST":
             raise MethodNotAllowed(str(request.method))
-        return await sse.respond(chat.ask(questions.read(request, asker)))
+        return await sse.respond(questions.ask(request, asker))
     except Exception as error:
         response = bodies.error_response(error)
         response["Allow"] = "POST, OPTIONS"

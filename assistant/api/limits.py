@@ -1,5 +1,7 @@
 """Rate limits: for each user when signed in, since an office shares an address."""
 
+import math
+import re
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -9,11 +11,18 @@ from rest_framework.exceptions import Throttled
 
 from assistant.question import Asker
 
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+
 
 @dataclass(frozen=True)
 class Limit:
     group: str  # routes of one group share their count
     rate: str  # such as "6/m", or the name of a setting that holds it
+
+    @property
+    def per_minute(self) -> int:
+        count, periods, unit = re.split(r"/(\d*)", getattr(settings, self.rate, self.rate))
+        return math.ceil(60 * int(count) / (int(periods or 1) * SECONDS[unit]))
 
     def count(self, request: HttpRequest, asker: Asker) -> None:
         key = f"user:{asker.user.pk}" if asker.user else asker.address

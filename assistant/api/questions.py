@@ -1,5 +1,6 @@
 """Validates a chat request, the same way at every door."""
 
+from collections.abc import AsyncIterator
 from typing import Any
 
 from django.conf import settings
@@ -8,9 +9,10 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from assistant import profiles
-from assistant.api import bodies
+from assistant import chat, profiles
+from assistant.api import bodies, slots
 from assistant.api.fields import AudioField, LanguageField, accepted_language
+from assistant.events import Event
 from assistant.question import Asker, Decision, Message, Question
 from prompts import languages
 
@@ -74,10 +76,10 @@ class StaffQuestion(VisitorQuestion):
     approval = DecisionSerializer(**OPTIONAL)
 
 
-def read(request: HttpRequest, asker: Asker) -> Question:
+def ask(request: HttpRequest, asker: Asker) -> AsyncIterator[Event]:
     data = bodies.validated(request, StaffQuestion if asker.user else VisitorQuestion)
     if "lang" not in data:
         # Staff may have picked a language, which a cookie keeps. A visitor's cookies never count.
         picked = asker.user and languages.normalise(translation.get_language() or "")
         data["lang"] = picked or accepted_language(request)
-    return Question(asker, **data)
+    return slots.holding(asker, chat.ask(Question(asker, **data)))

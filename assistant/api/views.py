@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from assistant import chat, conversations, retrieval
+from assistant import conversations, retrieval
 from assistant.api import limits, questions, schema, sse
 from assistant.api.base import PublicView, StaffView, View
 from assistant.api.bodies import json_response
@@ -19,7 +19,7 @@ from knowledge.models import Audience
 
 class Chat(View):
     async def post(self, request: Request) -> HttpResponse:
-        events = [event async for event in chat.ask(questions.read(request._request, self.asker))]
+        events = [event async for event in questions.ask(request._request, self.asker)]
         return json_response(events[-1])
 
 
@@ -38,7 +38,7 @@ class StaffStream(StaffView):
 
     @extend_schema(request=questions.StaffQuestion, responses=schema.EVENTS)
     async def post(self, request: Request) -> StreamingHttpResponse:
-        return await sse.respond(chat.ask(questions.read(request._request, self.asker)))
+        return await sse.respond(questions.ask(request._request, self.asker))
 
 
 class Thread(View):

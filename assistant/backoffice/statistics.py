@@ -11,6 +11,7 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from assistant.models import Digest, Tally, Usage
+from assistant.spend import PARTS_OF_VISITORS
 
 SAMPLE = 10_000
 TOKENS = ("prompt", "output", "thoughts")
@@ -73,8 +74,7 @@ def _counts(start: datetime) -> Any:
 
 
 def _spent(since: date) -> QuerySet[Usage]:
-    # What each address spent is already counted under "visitors".
-    return Usage.objects.filter(day__gte=since).exclude(account__startswith="address:")
+    return Usage.objects.filter(day__gte=since).exclude(PARTS_OF_VISITORS)
 
 
 def _token_sums() -> dict[str, Sum]:

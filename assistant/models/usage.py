@@ -5,7 +5,7 @@ from django.db import models
 
 class Usage(models.Model):
     day = models.DateField()
-    # "user:ID", "visitors", or "address:DIGEST" for the part of "visitors" that one address spent.
+    # "user:ID", "visitors", or for a part of "visitors": "address:DIGEST", "network:SHARES:DIGEST".
     account = models.CharField(max_length=40)
     model = models.TextField()
     feature = models.CharField(max_length=20)

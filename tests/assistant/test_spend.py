@@ -1,6 +1,7 @@
 import asyncio
 import threading
 
+import pytest
 from django.utils import timezone
 
 from assistant.models import Conversation, Turn, Usage
@@ -57,3 +58,28 @@ async def test_an_answer_to_a_deleted_conversation_still_counts(ask, staff, stan
     release.set()
     assert (await asking).status_code == 404
     assert Usage.objects.exists() and not Turn.objects.exists()
+
+
+async def test_many_addresses_of_one_network_share_a_cap(assistant, standin, settings):
+    settings.PARLOIR_DAILY_TOKENS_PUBLIC = 10**6
+
+    async def degraded(address):
+        body = {"message": "Hi", "history": [{"role": "user", "text": "Hello"}]}
+        return (await in_process(address).post(PUBLIC_CHAT, json=body)).json()["degraded"]
+
+    assert not await degraded("2001:db8:0:1::1")
+    spend_all_of("network:2:", 100_000)
+    assert await degraded("2001:db8:0:2::1") and not await degraded("2001:db8:0:100::1")
+
+
+@pytest.mark.parametrize(
+    ("hour", "cap", "spent", "paced"),
+    [(1, 10**7, 2 * 10**6, True), (9, 10**7, 2 * 10**6, False), (0, 60_000, 49_000, False)],
+)
+async def test_the_visitors_budget_is_released_through_the_day(
+    ask_as_visitor, settings, hour, cap, spent, paced
+):
+    ahead = (hour - timezone.now().hour + 12) % 24 - 12
+    settings.TIME_ZONE, settings.PARLOIR_DAILY_TOKENS_PUBLIC = f"Etc/GMT{-ahead:+d}", cap
+    Usage.objects.create(day=timezone.localdate(), account="visitors", prompt=spent)
+    assert (await ask_as_visitor("Hi"))["degraded"] == paced

@@ -1,32 +1,9 @@
-import asyncio
-import threading
-
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, STREAM, bearer, in_process
-from tests.standin import say
+from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, bearer, in_process
 
 QUESTION = {"message": "Hello", "history": [{"role": "user", "text": "Hi"}]}
-
-
-async def test_answers_past_the_maximum_are_refused_at_every_door(db, standin, settings):
-    settings.PARLOIR_MAX_STREAMS, settings.CORS_ALLOWED_ORIGINS = 1, ["https://shop.example"]
-    release = threading.Event()
-    standin.script(say(["One", release, " two"]))
-    async with in_process(headers=bearer("ana") | {"Origin": "https://shop.example"}) as client:
-        first = asyncio.create_task(client.post(STREAM, json=QUESTION))
-        while not standin.requests:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
-        for path in (CHAT, STREAM, PUBLIC_CHAT, PUBLIC_STREAM):
-            refused = await client.post(path, json=QUESTION)
-            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
-            assert refused.json() == {"detail": "The assistant is at capacity."}
-            assert ("Access-Control-Allow-Origin" in refused.headers) == ("public" in path)
-        assert (await client.get("/healthz")).is_success
-        release.set()
-        assert (await first).is_success
-        assert (await client.post(PUBLIC_STREAM, json=QUESTION)).is_success
 
 
 @pytest.mark.parametrize(("address", "believed"), [("10.1.2.3", True), ("203.0.113.9", False)])

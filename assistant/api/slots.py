@@ -1,0 +1,49 @@
+"""Bounds the answers in progress in this process, so that no caller can take them all."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+from rest_framework.exceptions import APIException, Throttled
+
+from assistant.api import limits
+from assistant.events import Event
+from assistant.question import Asker
+
+EVERYONE, VISITORS = "everyone", "visitors"
+LEAST = 10  # for one caller, however low the rate limit
+RETRY_SECONDS = 2
+
+taken: Counter[str] = Counter()
+
+
+class AtCapacity(APIException):
+    status_code = 503
+    default_detail = _("The assistant is at capacity.")
+    wait = RETRY_SECONDS
+
+
+async def holding(asker: Asker, events: AsyncIterator[Event]) -> AsyncIterator[Event]:
+    """A slot is held while the answer is worked out, however slowly its client reads."""
+    most = settings.PARLOIR_MAX_STREAMS
+    if asker.user:
+        shared = {EVERYONE: most}
+        own = {f"user:{asker.user.pk}": max(limits.STAFF.per_minute, LEAST)}
+    else:
+        shared = {EVERYONE: most, VISITORS: most - most // 5}
+        each = max(limits.PUBLIC.per_minute, LEAST)
+        own = {network: each * shares for network, shares in asker.networks.items()}
+    if any(taken[name] >= bound for name, bound in own.items()):
+        raise Throttled(RETRY_SECONDS)
+    if any(taken[name] >= bound for name, bound in shared.items()):
+        raise AtCapacity
+    taken.update(names := [*own, *shared])
+    try:
+        async for event in events:
+            yield event
+    finally:
+        for name in names:
+            taken[name] -= 1
+            if not taken[name]:
+                del taken[name]
