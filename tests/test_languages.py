@@ -1,5 +1,6 @@
 """Every catalogue is whole, and what the product itself says comes in the language asked for."""
 
+import ast
 import re
 from io import BytesIO
 from pathlib import Path
@@ -112,3 +113,25 @@ def test_django_s_advice_on_passwords_is_never_left_in_english(lang):
             form = SetPasswordForm(User(), {"new_password1": "1234", "new_password2": again})
             shown = f"{form.errors['new_password2'].as_text()} {form['new_password1'].help_text}"
             assert "password" not in shown.lower()
+
+
+def test_no_message_hides_from_the_catalogues_in_an_f_string():
+    def is_marking(node):
+        name = isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2]
+        return name in KEYWORDS
+
+    def holds(node, test):
+        return any(map(test, ast.walk(node)))
+
+    def is_f_string(node):
+        return isinstance(node, ast.JoinedStr)
+
+    hidden = [
+        f"{path}:{node.lineno}"
+        for folder in PRODUCT
+        for path in (ROOT / folder).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if (is_f_string(node) and holds(node, is_marking))
+        or (is_marking(node) and holds(node, is_f_string))
+    ]
+    assert not hidden

@@ -87,7 +87,8 @@ def _advice(error: Exception, setting: str) -> str:
     if isinstance(cause, Unavailable | TimeoutError):
         hint = _("Try again later. If it lasts, check your quota, the network and %(setting)s.")
         return f"{error} {hint % {'setting': 'GEMINI_BASE_URL'}}".strip()
-    return f"{error} {_('Check %(setting)s.') % {'setting': setting}}"
+    hint = _("Check %(setting)s.") % {"setting": setting}
+    return f"{error} {hint}"
 
 
 async def _ask(contents: list[Json], meter: Meter, **extra: Json) -> Reply:

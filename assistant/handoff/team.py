@@ -38,7 +38,7 @@ def announce() -> None:
         listed = claimed.select_related("conversation__user").order_by("created_at")[:LISTED]
         with translation.override(settings.LANGUAGE_CODE):
             subject = _("New hand-offs waiting for a person: %(count)d") % {"count": count}
-            inbox = f"{_('All hand-offs')}\n{mail.link('admin:assistant_handoff_changelist')}"
+            inbox = _("All hand-offs") + "\n" + mail.link("admin:assistant_handoff_changelist")
             mail.send(subject, [*map(_entry, listed), inbox], team)
     except Exception:
         claimed.update(announced_at=None)
