@@ -62,7 +62,8 @@ def thread(conversation: Conversation) -> dict[str, Any]:
 def _past(turn: Turn, call: ToolCall | None) -> dict[str, Any]:
     card = None
     if call and call.expired:
-        turn.actions.append({"summary": call.summary, "outcome": ToolCall.Outcome.EXPIRED.value})
+        outcome = ToolCall.Outcome.UNKNOWN if call.idempotency_key else ToolCall.Outcome.EXPIRED
+        turn.actions.append({"summary": call.summary, "outcome": outcome.value})
     elif call:
         card = vars(Approval(str(call.pk), call.tool, call.args, call.summary))
     return vars(answer(turn)) | {

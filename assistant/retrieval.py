@@ -1,5 +1,8 @@
 """Searches knowledge for a question, and hands the passages to the model, numbered, as data."""
 
+from collections.abc import Collection, Sequence
+from typing import Any
+
 import orjson
 
 from assistant.database import visit
@@ -44,3 +47,21 @@ def as_data(step: Step) -> str:
     # With every "<" escaped, no document can close the tag and speak as the user.
     passages = orjson.dumps(step.result["passages"]).decode().replace("<", "\\u003c")
     return f"<passages>{passages}</passages>"
+
+
+def to_store(steps: Sequence[Step], cited: Collection[int]) -> list[dict[str, Any]]:
+    """A passage that the answer does not cite leaves its title alone: it may be withdrawn later."""
+
+    def kept(passage: dict[str, Any]) -> dict[str, Any]:
+        return (
+            passage
+            if passage["n"] in cited
+            else {"n": passage["n"], "title": passage.get("title", "")}
+        )
+
+    return [
+        vars(step) | {"result": {"passages": [*map(kept, step.result["passages"])]}}
+        if step.tool == TOOL and step.ok
+        else vars(step)
+        for step in steps
+    ]

@@ -9,8 +9,10 @@ from itertools import count
 from typing import Any
 
 from django.contrib.auth.models import User
+from rest_framework.exceptions import NotAuthenticated
 
 from assistant import retrieval
+from assistant.database import visit
 from assistant.events import Approval, Step
 from assistant.exchange import Exchange, Result
 from assistant.gemini import Call
@@ -20,6 +22,7 @@ from assistant.tools import ToolContext, runner
 logger = logging.getLogger(__name__)
 
 CALLS_AT_ONCE = 16
+RESULT_CHARACTERS = 200_000  # of all the reads for one question, which each model call sends again
 
 
 class Toolbox:
@@ -42,6 +45,8 @@ class Toolbox:
                 self._keep(Result.failure(calls[i], "Stopped."), exchange, i)
                 raise
 
+        if self.context and not await visit(_is_active, self.context.user):
+            raise NotAuthenticated
         unanswered = [i for i, result in enumerate(exchange.results) if result is None]
         sensitive = [i for i in unanswered if self.is_sensitive(calls[i].name)]
         reads = [i for i in unanswered if i not in sensitive]
@@ -60,6 +65,11 @@ class Toolbox:
         return name in self.profile.tools and self.profile.tools[name].sensitive
 
     def _keep(self, result: Result, exchange: Exchange, place: int) -> Step:
+        if result.step.ok and len(str([exchange.steps, result.step])) > RESULT_CHARACTERS:
+            call = Call(result.step.tool, result.step.args)
+            result = Result.failure(
+                call, "Too much data for one question. Ask for less.", result.ms
+            )
         exchange.results[place] = result
         self.ran.append(result)
         return result.step
@@ -89,3 +99,7 @@ class Toolbox:
             return Result.failure(call, "The search failed.")
         step = retrieval.supply(query, results, exchange)
         return Result(step, ms=round(1000 * (time.monotonic() - started)))
+
+
+def _is_active(user: User) -> bool:
+    return User.objects.filter(pk=user.pk, is_active=True).exists()

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 import httpx
 import psutil
 import pytest
+from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.utils import timezone
 
 from assistant.contrib.hr.models import Balance, LeaveRequest
 from assistant.models import ToolCall
-from assistant.tools import registry
+from assistant.tools import jobs, registry, runner
 from assistant.tools.definition import Tool
+from assistant.tools.shares import Places
 from tests.clients import CHAT, STREAM, bearer, in_process
 from tests.company import booking, days_left, hire, results_in
 from tests.servers import eventually
@@ -105,7 +107,7 @@ async def test_a_card_outlives_a_kill_in_mid_booking(server, start_server, camil
     doomed = start_server()
     async with remote(doomed, camille) as client:
         card = await ask(client, standin)
-        with held(ToolCall) as reached:  # the leave is written by then, but not the approval
+        with held(Balance) as reached:  # the request is written by then, but not its debit
             click = asyncio.create_task(client.post(CHAT, json=yes(card)))
             await reached()
             for process in [*psutil.Process(doomed.process.pid).children(), doomed.process]:
@@ -124,9 +126,9 @@ async def test_a_booking_reported_as_timed_out_never_lands(here, standin, monkey
     monkeypatch.setattr(registry.tools[BOOK], "timeout", 0.2)
     with held(Balance):
         answer = (await here.post(CHAT, json=yes(card))).json()
-    assert answer["actions"][0]["outcome"] == "failed"
+    assert answer["actions"][0]["outcome"] == "unknown"
     assert (await here.post(CHAT, json=yes(card))).status_code == 409
-    assert state() == (["failed"], 0, 4)
+    assert state() == (["unknown"], 0, 4)
 
 
 async def test_only_the_owner_answers_and_cannot_change_the_arguments(here, standin):
@@ -198,3 +200,83 @@ async def test_four_sync_reads_run_at_once(here, standin, monkeypatch):
     monkeypatch.setitem(registry.tools, "meet", Tool(meet))
     answer = await ask(here, standin, calls(*[("meet", {})] * 4), say("Met."))
     assert {step["result"] for step in answer["steps"][-4:]} == {0, 1, 2, 3}
+
+
+@pytest.fixture
+def tickets(monkeypatch):
+    """The keys that a service has seen. It acts at once, and answers its first caller too late."""
+    keys, late = [], threading.Event()
+
+    def ticket(ctx, floor: int, urgent: bool = False):
+        """Open a ticket."""
+        keys.append(ctx.idempotency_key)
+        if len(keys) == 1:
+            late.wait(10)
+
+    monkeypatch.setitem(registry.tools, "ticket", Tool(ticket, confirm="Ticket", timeout=0.2))
+    yield keys
+    late.set()
+    eventually(lambda: not jobs.hung.total())
+
+
+async def confirmed(client, standin, **args):
+    card = await ask(client, standin, call("ticket", **args), say("It failed."))
+    return (await client.post(CHAT, json=yes(card))).json()
+
+
+async def test_a_call_whose_end_was_not_seen_is_unknown_and_keeps_its_key(here, standin, tickets):
+    answer = await confirmed(here, standin, floor=2)
+    assert answer["actions"][0]["outcome"] == "unknown" and "Check before" in answer["reply"]
+    assert "Tell the user to check" in results_in(standin.requests[-1])[0]["error"]
+    await confirmed(here, standin, floor=3)
+    await confirmed(here, standin, floor="2", urgent=False)
+    await confirmed(here, standin, floor=2)
+    first, other, repeated, anew = tickets
+    assert repeated == first and len({first, other, anew}) == 3
+
+
+async def test_a_card_dropped_after_a_crash_in_its_call_is_unknown(here, standin):
+    card = await ask(here, standin)
+    ToolCall.objects.update(idempotency_key=card["approval"]["id"])
+    await here.post(CHAT, json={"message": "Well?", "conversation": card["conversation"]})
+    assert state() == (["unknown"], 0, 4)
+
+
+async def test_a_confirmed_call_that_gets_no_turn_stays_pending(here, standin, monkeypatch):
+    card = await ask(here, standin)
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "CONNECTIONS", Places(0))
+        patch.setattr(jobs, "MAX_WAIT", 0.1)
+        refused = await here.post(CHAT, json=yes(card))
+    assert refused.status_code == 503 and "Nothing was done" in refused.text
+    assert state() == (["pending"], 0, 4)
+    await here.post(CHAT, json=yes(card))
+    assert state() == BOOKED_ONCE
+
+
+async def test_a_declined_call_s_step_says_so(here, standin):
+    card = await ask(here, standin)
+    answer = (await here.post(CHAT, json=yes(card, approve=False))).json()
+    assert answer["steps"][-1]["result"] == {"outcome": "declined"}
+
+
+async def test_no_tool_runs_for_a_user_deactivated_in_mid_answer(here, standin):
+    release = threading.Event()
+    standin.script(say(["Wait.", release, *call("consulter_solde", employe_id="E001").parts]))
+    asking = asyncio.create_task(here.post(CHAT, json={"message": "My balance?"}))
+    await asyncio.to_thread(eventually, lambda: standin.requests)
+    User.objects.filter(username="e001").update(is_active=False)
+    release.set()
+    assert (await asking).status_code == 401
+    assert len(standin.requests) == 1 and not ToolCall.objects.exists()
+
+
+async def test_one_question_s_tool_results_have_a_total_bound(here, standin, monkeypatch):
+    def dump(ctx):
+        """Give a lot."""
+        return "x" * 90_000
+
+    monkeypatch.setitem(registry.tools, "dump", Tool(dump))
+    await ask(here, standin, *[calls(*[("dump", {})] * 16) for _ in "12"], say("Enough."))
+    assert 180_000 < len(str(standin.requests[-1])) < 250_000
+    assert "Ask for less" in results_in(standin.requests[-1])[0]["error"]

@@ -22,6 +22,7 @@ class ToolCall(models.Model):
     class Outcome(models.TextChoices):
         OK = "ok", _("Done")
         FAILED = "failed", _("Failed")
+        UNKNOWN = "unknown", _("Outcome unknown")
         PENDING = "pending", _("Waiting for confirmation")
         DECLINED = "declined", _("Declined")
         EXPIRED = "expired", _("Expired")
@@ -41,6 +42,8 @@ class ToolCall(models.Model):
     outcome = models.CharField(_("outcome"), max_length=10, choices=Outcome)
     duration_ms = models.PositiveIntegerField(_("duration (ms)"), default=0)
     expires_at = models.DateTimeField(null=True)
+    # Set as a confirmed call starts. One that still waits with it was cut short, by a crash.
+    idempotency_key = models.UUIDField(null=True, editable=False)
 
     class Meta:
         indexes = [

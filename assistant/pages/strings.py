@@ -48,6 +48,7 @@ def staff_strings() -> dict[str, Any]:
         "outcomes": {
             "ok": _("Done"),
             "failed": _("Failed"),
+            "unknown": _("Outcome unknown"),
             "declined": _("Declined"),
             "expired": _("Expired"),
         },

@@ -1,6 +1,5 @@
 """The staff chat. The page brings its conversation along, so opening it spends no API request."""
 
-from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -11,8 +10,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
-from assistant import conversations, retrieval
-from assistant.models import Conversation
+from assistant import conversations
 from assistant.pages import options
 
 PAGE_SIZE = 40
@@ -27,7 +25,7 @@ def chat(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
     start = {
         "base": "/api/v1/ai/",
         "csrf": get_token(request),
-        "thread": _thread(conversation) if conversation else None,
+        "thread": conversations.thread(conversation) if conversation else None,
     }
     context = {
         "conversation": conversation,
@@ -35,14 +33,3 @@ def chat(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
         "options": options.staff() | start,
     }
     return render(request, "pages/chat.html", context)
-
-
-def _thread(conversation: Conversation) -> dict[str, Any]:
-    """Without the text of each search's passages: it is most of the weight, and is not shown."""
-    thread = conversations.thread(conversation)
-    for turn in thread["turns"]:
-        for step in turn["steps"]:
-            if step["tool"] == retrieval.TOOL and step["ok"]:
-                for passage in step["result"].get("passages", []):
-                    passage.pop("content", None)
-    return thread

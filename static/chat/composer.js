@@ -1,6 +1,6 @@
 // The box where a question is typed, with its button to send or to stop.
 
-import { el, icon } from "./dom.js";
+import { el, holdOff, icon } from "./dom.js";
 
 const SEND = "M12 19V5m-6 6l6-6 6 6";
 const STOP = "M7 7h10v10H7z";
@@ -30,8 +30,11 @@ export class Composer {
     };
     const onsubmit = (event) => {
       event.preventDefault();
-      if (this.#busy) chat.stop();
+      const busy = this.#busy;
+      if (this.button.ariaDisabled) return;
+      if (busy) chat.stop();
       else submit();
+      if (busy || this.#busy) holdOff(this.button);
     };
     this.strings = strings;
     this.input = el("textarea", {

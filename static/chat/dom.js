@@ -33,3 +33,13 @@ export function iconButton(label, path, onclick) {
   const attributes = { type: "button", title: label, "aria-label": label, onclick };
   return el("button.icon", attributes, icon(path));
 }
+
+/**
+ * Makes a button that has just appeared, or changed its meaning, sit out a double tap.
+ * @param {HTMLElement} button Its handler must check `ariaDisabled`: `disabled` would lose the focus.
+ */
+export function holdOff(button) {
+  button.ariaDisabled = true;
+  setTimeout(() => (button.ariaDisabled = null), 700);
+  return button;
+}

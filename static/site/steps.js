@@ -28,7 +28,7 @@ function show(turn, steps, strings) {
 }
 
 function describe({ tool, args, ok, result }, strings) {
-  const failure = !ok && el("span.failed", {}, strings.outcomes.failed);
+  const failure = !ok && el("span.failed", {}, strings.outcomes[result?.outcome ?? "failed"]);
   if (tool === "search_knowledge") {
     const titles = (result?.passages ?? []).map(({ title }) => el("li", {}, el("bdi", {}, title)));
     const found = titles.length ? el("ul", {}, ...titles) : ok && el("p", {}, strings.nothing);

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from assistant.models import Handoff, ToolCall
+from assistant.models import Handoff, ToolCall, Turn
 from tests.clients import CHAT, STREAM, events, on_screen
 from tests.standin import blocked, call, calls, cut, empty, fail, quota, recorded, say
 
@@ -157,3 +157,11 @@ async def test_odd_arguments_fail_the_call_and_not_the_stream(staff, standin, ar
     name, answer = events(await staff.post(STREAM, json={"message": "Hi"}))[-1]
     assert name == "done" and not answer["steps"][-1]["ok"]
     standin.refused.clear()  # it would not have sent such a call
+
+
+async def test_a_stored_turn_keeps_the_text_of_cited_passages_only(ask, staff, standin, handbook):
+    standin.script(call("search_knowledge", query="warehouse alarm code"), say("At nine [1]."))
+    answer = await ask("When does the shop open?")
+    thread = await staff.get(f"/api/v1/ai/conversations/{answer['conversation']}")
+    assert "4471" in str(standin.requests[1]) and "opens at nine" in thread.text
+    assert "code is 4471" not in thread.text + str(list(Turn.objects.values()))

@@ -111,3 +111,11 @@ def test_arabic_mirrors_the_page_and_fits_a_phone(page, standin, sign_in):
     assert turn.locator(".question").bounding_box()["x"] < 20
     assert page.evaluate("document.documentElement.scrollWidth") == 340
     expect(page.locator("textarea")).to_be_in_viewport(ratio=1)
+
+
+def test_a_double_click_on_send_does_not_stop_the_answer(page, standin, sign_in):
+    sign_in()
+    standin.script(say("All of it.", delay=0.3))
+    page.locator("textarea").fill("Tell me")
+    button(page, "Send").dblclick(delay=60)
+    expect(page.locator(".text")).to_have_text("All of it.")
