@@ -1,23 +1,19 @@
 """Admin's first page. Each part shows only to those who may open what it is about."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.db.models import F, Sum
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from assistant import demo, spend
 from assistant.backoffice import privacy, trends
 from assistant.backoffice.charts import whole
-from assistant.models import Gap, Handoff, Tally, Usage
-from assistant.question import Asker
+from assistant.models import Gap, Handoff, Tally
 from assistant.service import gemini
 from knowledge import indexing
 from knowledge.models import Document
@@ -115,16 +111,8 @@ def _tasks(request: HttpRequest) -> list[Task]:
 
 
 def _warnings() -> Iterator[str]:
-    today = timezone.localdate()
-    caps = {_kind(account): cap for account, cap in spend.caps(Asker(None), today).items()}
-    caps["user"] = settings.PARLOIR_DAILY_TOKENS_USER
-    accounts = Usage.objects.filter(day=today).values_list("account")
-    spent = accounts.annotate(n=Sum(F("prompt") + F("output") + F("thoughts")))
-    past = Counter(
-        _kind(account)
-        for account, tokens in spent.filter(n__gte=min(caps.values()))
-        if tokens >= caps[_kind(account)]
-    )
+    past = spend.reached()
+    past["address"] += past["network"]
     for kind, message, setting in [
         (spend.VISITORS, _("Visitors have reached today's token cap."), "PUBLIC"),
         ("user", _("Staff members at today's token cap: %(count)s."), "USER"),
@@ -134,7 +122,3 @@ def _warnings() -> Iterator[str]:
             remedy = _("It resets at midnight. To raise it, set %(setting)s.")
             values = {"count": past[kind], "setting": f"PARLOIR_DAILY_TOKENS_{setting}"}
             yield f"{message} {remedy}" % values
-
-
-def _kind(account: str) -> str:
-    return account.partition(":")[0]

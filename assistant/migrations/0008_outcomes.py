@@ -34,7 +34,7 @@ def label_steps(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("assistant", "0006_groups")]
+    dependencies = [("assistant", "0007_accounts")]
     operations = [
         migrations.AddField(
             "toolcall", "idempotency_key", models.UUIDField(editable=False, null=True)

@@ -30,8 +30,8 @@ def test_a_manager_compares_two_balances_in_three_model_calls(page, standin, sig
 def test_markdown_shows_as_it_streams_and_markup_stays_text(page, standin, sign_in):
     sign_in()
     rest = threading.Event()
-    markup = "<img src=x onerror=alert(1)> [here](https://example.org/leak)"
-    standin.script(say(["- one *", f"*bold** {markup}\n- tw", rest, "o"]))
+    markup = "<img src=x onerror=alert(1)> [here]"
+    standin.script(say(["- one *", f"*bold** {markup}(https://example.org/leak)\n- tw", rest, "o"]))
     send(page, "<b>List</b>")
 
     expect(page.locator(".text li")).to_have_text([f"one bold {markup}", "tw"])

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from asgiref.sync import sync_to_async
-from assistant.tools.threads import StrayQuery
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
@@ -13,6 +12,7 @@ from assistant.database import visit
 from assistant.models import Conversation
 from assistant.tools import runner
 from assistant.tools.definition import Tool
+from assistant.tools.threads import StrayQuery
 from tests.company import context, days_left, workday
 
 VISIBLE = {"e001": ["E001"], "e004": ["E001", "E002", "E004"], "e005": ["E003", "E005"]}
