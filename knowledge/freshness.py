@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
+from contextvars import copy_context
 
 from django.db import Error, connection, transaction
 
@@ -36,14 +38,14 @@ def catch_up() -> Index:
     if _is_small():
         _update()
     elif _in_background.acquire(blocking=False):
-        threading.Thread(target=_update_in_background, name="index", daemon=True).start()
+        _start(_update_in_background)
     return _index
 
 
 def watch() -> None:
     """For servers: build the index now and follow changes, so that no question has to."""
     _watched.set()
-    threading.Thread(target=_watch, name="index-watch", daemon=True).start()
+    _start(_watch)
 
 
 def is_starting() -> bool:
@@ -59,6 +61,11 @@ def wait_for_servers() -> None:
         time.sleep(1.5 * _POLL_SECONDS)
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
+
+
+def _start(work: Callable[[], None]) -> None:
+    # The server refuses the database to a thread that has no context.
+    threading.Thread(target=copy_context().run, args=[work], name="index", daemon=True).start()
 
 
 def _is_small() -> bool:
