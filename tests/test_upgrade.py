@@ -153,13 +153,15 @@ def cut_to(old, new):
 
 
 def lasting(value):
-    """Without times, which were moved, and what a search found, of which only citations stay."""
+    """Without times, which were moved, and the results that the next test looks at."""
     if isinstance(value, list):
         return [lasting(each) for each in value]
     if not isinstance(value, dict):
         return value
     passing = {"who", "created_at", "updated_at"}
-    passing |= {"result"} if value.get("tool") == "search_knowledge" else set()
+    passing |= (
+        {"result"} if value.get("tool") == "search_knowledge" or value.get("ok") is False else set()
+    )
     return {key: lasting(each) for key, each in value.items() if key not in passing}
 
 
@@ -178,6 +180,20 @@ def test_conversations_read_as_they_did_with_the_old_tokens(site):
     for old in CONVERSATIONS.values():
         new = site.api(old["who"], f"ai/conversations/{old['id']}")
         assert cut_to(lasting(old), new | {"id": old["id"]}) == lasting(old)
+
+
+def test_old_steps_keep_only_cited_text_and_say_what_was_declined(site):
+    threads = [site.api(c["who"], f"ai/conversations/{c['id']}") for c in CONVERSATIONS.values()]
+    results = [
+        (turn, step["result"]) for t in threads for turn in t["turns"] for step in turn["steps"]
+    ]
+    assert {"outcome": "declined"} in [result for _, result in results]
+    kept = [
+        ("content" in passage, passage["n"] in [source["n"] for source in turn["sources"]])
+        for turn, result in results
+        for passage in (result or {}).get("passages", ())
+    ]
+    assert set(kept) == {(True, True), (False, False)}
 
 
 def test_admin_keeps_ratings_gaps_handoffs_and_the_audit(site):
