@@ -6,7 +6,7 @@ from django.conf import settings
 
 from assistant.gemini import GeminiError, Rejected
 from assistant.service import gemini
-from knowledge.embedding import EmbeddingError, TextRefused
+from knowledge.embedding.protocol import EmbeddingError, TextRefused
 
 
 class GeminiEmbedder:

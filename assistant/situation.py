@@ -6,9 +6,10 @@ from functools import cache
 
 from rest_framework.exceptions import NotFound
 
-from assistant import approvals, conversations, history, spend
-from assistant.profiles import Profile
-from assistant.question import Message, Question
+from assistant.chat import approvals, history, spend
+from assistant.conversations import threads
+from assistant.chat.profiles import Profile
+from assistant.chat.question import Message, Question
 from assistant.statements import Statement, execute, selection
 from knowledge.models import Version
 from prompts.assembly import ROWS, Layers
@@ -27,7 +28,7 @@ def load(question: Question, profile: Profile) -> Situation:
     user = question.asker.user
     messages: Sequence[Message] = question.history
     if question.conversation:
-        if not conversations.owned(user).filter(pk=question.conversation).exists():
+        if not threads.owned(user).filter(pk=question.conversation).exists():
             raise NotFound()
         if user and not question.approval:
             approvals.decline_pending(question.conversation)

@@ -2,4 +2,4 @@
 
 import assistant.handoff.replying
 import assistant.handoff.team
-import assistant.retention  # noqa: F401
+import assistant.conversations.retention  # noqa: F401

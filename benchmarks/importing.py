@@ -59,7 +59,7 @@ def measure() -> None:
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # a throwaway database
     django.setup()
-    from config import postgres
+    from config.database import postgres
 
     with postgres.running():
         measure()

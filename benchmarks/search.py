@@ -20,12 +20,12 @@ from django.conf import settings  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 from django.db import connection  # noqa: E402
 
-from config import postgres  # noqa: E402
-from knowledge import candidates, freshness  # noqa: E402
-from knowledge.embedding import literal, unit_vectors  # noqa: E402
-from knowledge.index import Index  # noqa: E402
+from config.database import postgres  # noqa: E402
+from knowledge.search import candidates, freshness  # noqa: E402
+from knowledge.embedding.protocol import literal, unit_vectors  # noqa: E402
+from knowledge.search.index import Index  # noqa: E402
 from knowledge.models import DIMENSIONS, Fragment  # noqa: E402
-from knowledge.search import search  # noqa: E402
+from knowledge.search.hybrid import search  # noqa: E402
 
 QUESTIONS = 300
 MODEL = settings.GEMINI_EMBED_MODEL

@@ -19,9 +19,9 @@ from django.contrib.auth.models import User  # noqa: E402
 from django.db import connection  # noqa: E402
 from django.test import Client  # noqa: E402
 
-from assistant import retention  # noqa: E402
+from assistant.conversations import retention  # noqa: E402
 from assistant.models import Conversation, Handoff, ToolCall, Turn  # noqa: E402
-from config import postgres  # noqa: E402
+from config.database import postgres  # noqa: E402
 from config.database import schema  # noqa: E402
 
 INBOX = "/admin/assistant/handoff/"

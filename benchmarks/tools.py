@@ -19,7 +19,7 @@ from assistant.contrib.hr import sample  # noqa: E402
 from assistant.contrib.hr.onboarding.plan import Plan  # noqa: E402
 from assistant.database import visit  # noqa: E402
 from assistant.tools import registry, runner  # noqa: E402
-from config import postgres  # noqa: E402
+from config.database import postgres  # noqa: E402
 from tests.company import context  # noqa: E402
 
 CALLS = 300

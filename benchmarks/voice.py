@@ -17,7 +17,7 @@ import django
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from assistant.voice.sentences import Sentences
-from assistant.voice.transcript import Splitter
+from assistant.llm.transcript import Splitter
 from tests.assistant.voice.microphone import SPY, hearing, recording
 from tests.servers import eventually, serve
 from tests.standin import StandIn, audio, calls, say, tone

@@ -10,7 +10,7 @@ pages: Any = get_asgi_application()  # this sets Django up, which the imports be
 
 from assistant.api.consumer import PublicStream  # noqa: E402
 from assistant.api.handlers import API_PATHS  # noqa: E402
-from config import edge, probes  # noqa: E402
+from config.server import edge, probes  # noqa: E402
 from config.handler import ApiHandler  # noqa: E402
 
 api = ApiHandler()

@@ -9,7 +9,8 @@ import django
 from django.conf import settings
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-from config import __version__, postgres
+from config import __version__
+from config.database import postgres
 from config.environment import text
 
 NO_DATABASE = {

@@ -4,7 +4,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from config import postgres, values
+from config.database import postgres
+from config import values
 from config.environment import kept_secret_key, text
 
 PACKAGE = Path(__file__).resolve().parent
@@ -30,7 +31,7 @@ PARLOIR_EMBEDDER = values.choice(
 )
 PARLOIR_EMBEDDERS = {
     "gemini": "assistant.embedder.GeminiEmbedder",
-    "local": "knowledge.local.LocalEmbedder",
+    "local": "knowledge.embedding.local.LocalEmbedder",
 }
 PARLOIR_LOCAL_MODEL = text("PARLOIR_LOCAL_MODEL", "ibm-granite/granite-embedding-107m-multilingual")
 PARLOIR_TOOL_APPS = [
@@ -99,7 +100,7 @@ AUTHENTICATION_BACKENDS = [
 SESSION_ENGINE = "assistant.accounts.sessions"
 AXES_HANDLER = "assistant.accounts.throttle.Handler"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "assistant.api.addresses.client_address"
+AXES_CLIENT_IP_CALLABLE = "assistant.accounts.addresses.client_address"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
@@ -228,14 +229,14 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "`/api/v1/` takes a session or a token; `/public/` is for visitors.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
-    "POSTPROCESSING_HOOKS": ["config.openapi.add_streams", "config.openapi.add_errors"],
+    "POSTPROCESSING_HOOKS": ["assistant.api.openapi.add_streams", "assistant.api.openapi.add_errors"],
 }
 
 PARLOIR_LOG_LEVEL = values.choice("PARLOIR_LOG_LEVEL", "info", "info", "warning", "error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": "config.logs.Line"}},
+    "formatters": {"line": {"()": "config.server.logs.Line"}},
     "handlers": {
         "console": {
             "class": "logging.StreamHandler",

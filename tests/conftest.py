@@ -14,7 +14,7 @@ from django.db.backends.signals import connection_created
 from hypothesis import settings as hypothesis_settings
 
 from assistant.tools import threads
-from config import postgres
+from config.database import postgres
 from tests.servers import SHARED, serve
 
 threads.trust()

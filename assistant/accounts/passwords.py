@@ -22,9 +22,9 @@ class ResetForm(PasswordResetForm):
 
 class ResetView(PasswordResetView):
     form_class = ResetForm
-    template_name = "pages/password_reset.html"
-    email_template_name = "pages/password_reset_email.txt"
-    subject_template_name = "pages/password_reset_subject.txt"
+    template_name = "accounts/password_reset.html"
+    email_template_name = "accounts/password_reset_email.txt"
+    subject_template_name = "accounts/password_reset_subject.txt"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(can_send_mail=bool(settings.EMAIL_URL), **kwargs)
@@ -40,7 +40,7 @@ class ResetView(PasswordResetView):
 
 
 class ChooseView(PasswordResetConfirmView):
-    template_name = "pages/password_reset_confirm.html"
+    template_name = "accounts/password_reset_confirm.html"
 
     def get_user(self, uidb64: str) -> User | None:
         user = super().get_user(uidb64)

@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from assistant.api.addresses import client_address
+from assistant.accounts.addresses import client_address
 from assistant.models import UsualAddress
 
 SPREAD_LIMIT = 20  # failures for one name anywhere, or from one network for any name
@@ -51,7 +51,7 @@ def locked_out(request: HttpRequest, response: HttpResponse, credentials: Any) -
 def too_many(request: HttpRequest, seconds: float, *, locked_out: bool = False) -> HttpResponse:
     seconds = max(1, math.ceil(seconds))
     page = {"minutes": math.ceil(seconds / 60), "reset_helps": locked_out and settings.EMAIL_URL}
-    response = render(request, "pages/too_many.html", page, status=429)
+    response = render(request, "accounts/too_many.html", page, status=429)
     response["Retry-After"] = seconds
     return response
 

@@ -10,10 +10,10 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
-from assistant.api import bodies, limits
-from assistant.api.addresses import client_address
+from assistant.api import errors, limits
+from assistant.accounts.addresses import client_address
 from assistant.api.authentication import BearerAuthentication, CookieAuthentication
-from assistant.question import Asker
+from assistant.chat.question import Asker
 
 
 class View(APIView):
@@ -23,13 +23,13 @@ class View(APIView):
     asker: Asker
 
     def valid(self, shape: type[Serializer]) -> Any:
-        return bodies.validated(self.request._request, shape)
+        return errors.validated(self.request._request, shape)
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return JSONRenderer(), JSONRenderer.media_type  # whatever `Accept` says
 
     def handle_exception(self, exc: Exception) -> HttpResponse:
-        return bodies.error_response(exc)
+        return errors.error_response(exc)
 
 
 class PublicView(View):

@@ -14,10 +14,10 @@ from django.http.response import HttpResponseBase
 from django.utils import translation
 from rest_framework.exceptions import MethodNotAllowed
 
-from assistant.api import bodies, limits, questions, sse
-from assistant.api.addresses import client_address
+from assistant.api import errors, limits, questions, sse
+from assistant.accounts.addresses import client_address
 from assistant.api.fields import accepted_language
-from assistant.question import Asker
+from assistant.chat.question import Asker
 from prompts import languages
 
 
@@ -34,7 +34,7 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
             raise MethodNotAllowed(str(request.method))
         return await sse.respond(questions.ask(request, asker))
     except Exception as error:
-        response = bodies.error_response(error)
+        response = errors.error_response(error)
         response["Allow"] = "POST, OPTIONS"
         return response
 

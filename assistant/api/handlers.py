@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 
-from assistant.api.bodies import error_response
+from assistant.api.errors import error_response
 
 API_PATHS = ("/api/v1/", "/public/")
 

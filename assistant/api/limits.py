@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django_ratelimit.core import get_usage
 from rest_framework.exceptions import Throttled
 
-from assistant.question import Asker
+from assistant.chat.question import Asker
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 

@@ -9,11 +9,11 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from assistant import chat, profiles
-from assistant.api import bodies, slots
+from assistant.chat import ask, profiles
+from assistant.api import errors, slots
 from assistant.api.fields import AudioField, LanguageField, accepted_language
-from assistant.events import Event
-from assistant.question import Asker, Decision, Message, Question
+from assistant.chat.events import Event
+from assistant.chat.question import Asker, Decision, Message, Question
 from prompts import languages
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
@@ -77,9 +77,9 @@ class StaffQuestion(VisitorQuestion):
 
 
 def ask(request: HttpRequest, asker: Asker) -> AsyncIterator[Event]:
-    data = bodies.validated(request, StaffQuestion if asker.user else VisitorQuestion)
+    data = errors.validated(request, StaffQuestion if asker.user else VisitorQuestion)
     if "lang" not in data:
         # Staff may have picked a language, which a cookie keeps. A visitor's cookies never count.
         picked = asker.user and languages.normalise(translation.get_language() or "")
         data["lang"] = picked or accepted_language(request)
-    return slots.holding(asker, chat.ask(Question(asker, **data)))
+    return slots.holding(asker, ask.ask(Question(asker, **data)))

@@ -6,8 +6,8 @@ from typing import Literal
 from drf_spectacular.types import OpenApiTypes
 from pydantic import RootModel
 
-from assistant.conversations import PastAnswer
-from assistant.events import Answer
+from assistant.conversations.threads import PastAnswer
+from assistant.chat.events import Answer
 
 
 @dataclass(frozen=True)

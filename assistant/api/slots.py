@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from rest_framework.exceptions import APIException, Throttled
 
 from assistant.api import limits
-from assistant.events import Event
-from assistant.question import Asker
+from assistant.chat.events import Event
+from assistant.chat.question import Asker
 
 EVERYONE, VISITORS = "everyone", "visitors"
 LEAST = 10  # for one caller, however low the rate limit

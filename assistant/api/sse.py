@@ -7,8 +7,8 @@ from typing import get_args
 
 from django.http import StreamingHttpResponse
 
-from assistant.api import bodies
-from assistant.events import Answer, Delta, Error, Event, Start, Step
+from assistant.api import errors
+from assistant.chat.events import Answer, Delta, Error, Event, Start, Step
 
 # The headers wait this long for the model, so that a refused key is a 500 and not a broken stream.
 HOLD_SECONDS = 1
@@ -29,7 +29,7 @@ class EventStream(StreamingHttpResponse):
 
 
 def frame(event: Event) -> bytes:
-    data = bodies.dumps(event)
+    data = errors.dumps(event)
     for raw, escaped in () if data.isascii() else _LINE_ENDS.items():
         data = data.replace(raw, escaped)
     return b"event: %b\ndata: %b\n\n" % (_NAMES[type(event)], data)
@@ -77,7 +77,7 @@ class _Stream:
             if self.holding:
                 self.refusal = error
             else:
-                self.backlog.append(Error(str(bodies.explain(error)[1])))
+                self.backlog.append(Error(str(errors.explain(error)[1])))
         finally:
             self.ready.set()
             if self.timer:

@@ -2,13 +2,13 @@
 
 from django.urls import path
 
-from assistant.api import views
+from assistant.api import chat
 
 urlpatterns = [
-    path("api/v1/ai/chat", views.StaffChat.as_view()),
-    path("api/v1/ai/chat/stream", views.StaffStream.as_view()),
-    path("api/v1/ai/conversations/<uuid:id>", views.StaffThread.as_view()),
-    path("api/v1/knowledge/search", views.Search.as_view()),
-    path("public/ai/chat", views.PublicChat.as_view()),
-    path("public/ai/conversations/<uuid:id>", views.PublicThread.as_view()),
+    path("api/v1/ai/chat", chat.StaffChat.as_view()),
+    path("api/v1/ai/chat/stream", chat.StaffStream.as_view()),
+    path("api/v1/ai/conversations/<uuid:id>", chat.StaffThread.as_view()),
+    path("api/v1/knowledge/search", chat.Search.as_view()),
+    path("public/ai/chat", chat.PublicChat.as_view()),
+    path("public/ai/conversations/<uuid:id>", chat.PublicThread.as_view()),
 ]

@@ -1,3 +1,5 @@
 """Registers the back office's pages."""
 
-from assistant.backoffice import answers, audit, conversations, gaps, prompts  # noqa: F401
+from assistant.insights import answers, audit, gaps  # noqa: F401
+from assistant.conversations import admin  # noqa: F401
+from assistant.studio import prompts  # noqa: F401

@@ -2,6 +2,6 @@
 
 from django.urls import path
 
-from assistant.export import views
+from assistant.conversations import export
 
-urlpatterns = [path("me/ai/export", views.export, name="export-conversations")]
+urlpatterns = [path("me/ai/export", export.export, name="export-conversations")]

@@ -2,9 +2,9 @@
 
 from django.urls import path
 
-from assistant.feedback import views
+from assistant.api import conversations
 
 urlpatterns = [
-    path("api/v1/ai/feedback", views.StaffFeedback.as_view()),
-    path("public/ai/feedback", views.PublicFeedback.as_view()),
+    path("api/v1/ai/feedback", conversations.StaffFeedback.as_view()),
+    path("public/ai/feedback", conversations.PublicFeedback.as_view()),
 ]

@@ -10,10 +10,10 @@ from .contents import (
     results_content,
     user_content,
 )
-from .errors import GeminiError, Misconfigured, Rejected, Unavailable
-from .meter import Meter
+from assistant.llm.errors import GeminiError, Misconfigured, Rejected, Unavailable
+from assistant.llm.meter import Meter
 from .reply import Reply, Restart
-from .service import Service
+from .endpoint import Service
 
 __all__ = [
     "Call",

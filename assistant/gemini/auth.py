@@ -3,8 +3,8 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from .errors import Misconfigured, Transient
-from .service import Service
+from assistant.llm.errors import Misconfigured, Transient
+from .endpoint import Service
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 

@@ -9,17 +9,17 @@ from typing import TypeVar
 import httpx
 
 from .auth import Auth
-from .breaker import Breaker
+from assistant.llm.breaker import Breaker
 from .codec import Json, encode
 from .embeddings import Batch, batches, vectors_in
-from .errors import GeminiError, Transient
-from .exchange import Exchange, Order
-from .meter import Bill, Meter, estimate_prompt
+from assistant.llm.errors import GeminiError, Transient
+from assistant.llm.attempt import Exchange, Order
+from assistant.llm.meter import Bill, Meter, estimate_prompt
 from .reply import Draft, Reply, Restart
-from .retry import ATTEMPTS, pause_or_raise
-from .service import Service
+from assistant.llm.retry import ATTEMPTS, pause_or_raise
+from .endpoint import Service
 from .speech import speech_request, wav_in
-from .transport import LoopTransport
+from assistant.llm.transport import LoopTransport
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from .errors import Transient
+from assistant.llm.errors import Transient
 
 Json = dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .codec import Json
-from .errors import Misconfigured, Transient
+from assistant.llm.errors import Misconfigured, Transient
 
 DIMENSIONS = 768
 _BATCH_SIZE = 100

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from .codec import Json
-from .errors import GeminiError, Misconfigured, Rejected, Transient, Unavailable
+from assistant.llm.errors import GeminiError, Misconfigured, Rejected, Transient, Unavailable
 
 _CONSTANT = re.compile(r"[A-Z_]{1,60}")
 _SECONDS = re.compile(r"\d+(\.\d+)?s")

@@ -5,8 +5,8 @@ from typing import Literal
 
 from .codec import Json, clean
 from .contents import Call, calls_in
-from .errors import Rejected, Transient
-from .meter import Bill
+from assistant.llm.errors import Rejected, Transient
+from assistant.llm.meter import Bill
 
 _FILTERED = {
     "BLOCKLIST",

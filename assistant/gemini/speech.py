@@ -7,7 +7,7 @@ import wave
 
 from .codec import Json
 from .contents import user_content
-from .errors import Rejected, Transient
+from assistant.llm.errors import Rejected, Transient
 from .reply import Reply
 
 

@@ -98,7 +98,7 @@ class Inbox(admin.ModelAdmin):
         page = self.admin_site.each_context(request) | links | desk.context(request, handoff)
         kind = _("Hand-off")
         page |= {"title": f"{kind} {handoff}", "form": form, "editable": editable}
-        return TemplateResponse(request, "admin/assistant/handoff/desk.html", page)
+        return TemplateResponse(request, "handoff/desk.html", page)
 
     def _report(self, request: HttpRequest, handoffs: QuerySet[Handoff], done: str) -> None:
         assert request.user.pk

@@ -8,7 +8,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from assistant import retention
+from assistant.conversations import retention
 from assistant.handoff import opening, replying
 from assistant.models import Handoff, Status
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from procrastinate import JobContext
 from procrastinate.contrib.django import app
 
-from assistant import markdown
+from assistant.chat import markdown
 from assistant.handoff import mail
 from assistant.models import Conversation, Delivery, Handoff, Status, Turn
 from prompts import languages

@@ -2,9 +2,9 @@
 
 from django.urls import path
 
-from assistant.handoff import views
+from assistant.api import handoff
 
 urlpatterns = [
-    path("api/v1/ai/handoff", views.StaffHandoff.as_view()),
-    path("public/ai/handoff", views.PublicHandoff.as_view()),
+    path("api/v1/ai/handoff", handoff.StaffHandoff.as_view()),
+    path("public/ai/handoff", handoff.PublicHandoff.as_view()),
 ]

@@ -8,7 +8,7 @@ from django.views.i18n import set_language
 from assistant.accounts.passwords import ChooseView, ResetView
 from assistant.pages import views
 
-SAVED = "pages/password_saved.html"
+SAVED = "accounts/password_saved.html"
 
 urlpatterns = [
     path("", TemplateView.as_view(template_name="pages/landing.html"), name="landing"),
@@ -16,11 +16,11 @@ urlpatterns = [
     path("language", set_language, name="set_language"),
     path("me/ai", views.chat, name="chat"),
     path("me/ai/<uuid:id>", views.chat, name="chat"),
-    path("login", auth.LoginView.as_view(template_name="pages/login.html"), name="login"),
+    path("login", auth.LoginView.as_view(template_name="accounts/login.html"), name="login"),
     path("logout", auth.LogoutView.as_view(), name="logout"),
     path(
         "me/password",
-        auth.PasswordChangeView.as_view(template_name="pages/password_change.html"),
+        auth.PasswordChangeView.as_view(template_name="accounts/password_change.html"),
         name="password_change",
     ),
     path(
@@ -31,7 +31,7 @@ urlpatterns = [
     path("reset", ResetView.as_view(), name="password_reset"),
     path(
         "reset/sent",
-        auth.PasswordResetDoneView.as_view(template_name="pages/password_reset_done.html"),
+        auth.PasswordResetDoneView.as_view(template_name="accounts/password_reset_done.html"),
         name="password_reset_done",
     ),
     path("reset/<uidb64>/<token>", ChooseView.as_view(), name="password_reset_confirm"),

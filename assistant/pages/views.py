@@ -10,7 +10,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
-from assistant import conversations
+from assistant.conversations import threads
 from assistant.pages import options
 
 PAGE_SIZE = 40
@@ -20,12 +20,12 @@ PAGE_SIZE = 40
 @login_required
 def chat(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
     assert isinstance(request.user, User)
-    saved = conversations.owned(request.user)
+    saved = threads.owned(request.user)
     conversation = get_object_or_404(saved, pk=id) if id else None
     start = {
         "base": "/api/v1/ai/",
         "csrf": get_token(request),
-        "thread": conversations.thread(conversation) if conversation else None,
+        "thread": threads.thread(conversation) if conversation else None,
     }
     context = {
         "conversation": conversation,

@@ -2,12 +2,12 @@
 
 from django.conf import settings
 
-from assistant import spend
+from assistant.chat import spend
 from assistant.gemini import Rejected, audio_part, request, user_content
 from assistant.gemini.codec import Json
-from assistant.question import Asker, Audio
+from assistant.chat.question import Asker, Audio
 from assistant.service import gemini
-from assistant.voice.transcript import NO_SPEECH, spoken_words
+from assistant.llm.transcript import NO_SPEECH, spoken_words
 from prompts.languages import NAMES
 
 TRANSCRIBE = (

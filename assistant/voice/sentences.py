@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Collection
 
-from assistant import citations
+from assistant.chat import citations
 
 LONGEST = 600  # characters; well under the limit of /tts, and under a minute of speech
 

@@ -5,8 +5,8 @@ import base64
 from cachetools import TTLCache
 from django.conf import settings
 
-from assistant import spend
-from assistant.question import Asker
+from assistant.chat import spend
+from assistant.chat.question import Asker
 from assistant.service import gemini
 
 CACHE_BYTES = 32 * 2**20  # about eight minutes of speech

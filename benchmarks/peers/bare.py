@@ -6,9 +6,9 @@ import httpx
 import orjson
 from django.conf import settings
 
-from assistant import retrieval
+from assistant.chat import retrieval
 from assistant.database import visit
-from assistant.gemini.transport import LoopTransport
+from assistant.llm.transport import LoopTransport
 from assistant.tools.registry import tools
 from benchmarks.peers import work
 

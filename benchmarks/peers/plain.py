@@ -6,9 +6,9 @@ from django.http import StreamingHttpResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
-from assistant import chat
+from assistant.chat import ask
 from assistant.api.sse import frame
-from assistant.question import Asker, Question
+from assistant.chat.question import Asker, Question
 from config import asgi, urls
 
 ROUTE = "public/ai/chat/stream"
@@ -17,7 +17,7 @@ ROUTE = "public/ai/chat/stream"
 @csrf_exempt
 async def view(request):
     question = Question(Asker(None), "en", json.loads(request.body)["message"])
-    frames = (frame(event) async for event in chat.ask(question))
+    frames = (frame(event) async for event in ask.ask(question))
     return StreamingHttpResponse(frames, content_type="text/event-stream")
 
 

@@ -54,7 +54,7 @@ class Stage:
 def stage():
     with ExitStack() as stack:
         os.environ["PARLOIR_HOME"] = home = stack.enter_context(tempfile.TemporaryDirectory())
-        from config import postgres
+        from config.database import postgres
 
         stack.enter_context(postgres.running())
         port = free_port()

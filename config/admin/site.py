@@ -17,7 +17,7 @@ LISTED_UNDER = {"prompts": "assistant", "knox": "auth", "axes": "auth"}
 class Site(admin.AdminSite):
     site_title = site_header = "Parloir"
     site_url = "/me/ai"
-    index_template = "admin/assistant/dashboard.html"
+    index_template = "insights/dashboard.html"
 
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
         base = admin_class or admin.ModelAdmin
@@ -37,12 +37,12 @@ class Site(admin.AdminSite):
     # The site is built before the models are loaded, hence the imports in these two methods.
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
-        from assistant.backoffice import dashboard
+        from assistant.insights import dashboard
 
         return super().index(request, dashboard.context(request))
 
     def get_urls(self) -> list[Any]:
-        from assistant.backoffice import connection
+        from assistant.studio import doctor
 
-        test = path("test-connection/", self.admin_view(connection.view), name="test_connection")
+        test = path("test-connection/", self.admin_view(doctor.view), name="test_connection")
         return [test, *super().get_urls()]

@@ -13,7 +13,7 @@ from django.db import connection
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
-from config import postgres
+from config.database import postgres
 from config.database import schema
 
 # What a database holds when it has been migrated, and nobody has used it.

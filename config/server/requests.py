@@ -12,7 +12,7 @@ from django.db import Error
 
 from assistant.accounts.sessions import SessionStore
 from assistant.database import visit
-from config import edge
+from config.server import edge
 from knowledge.importing.limits import REQUEST_BYTES
 
 SEND_SECONDS = 60  # for a client to send its request

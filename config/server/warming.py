@@ -6,8 +6,8 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import translation
 
-from assistant import markdown
-from knowledge import freshness
+from assistant.chat import markdown
+from knowledge.search import freshness
 
 
 def warm() -> None:

@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
-from knowledge import indexing
+from knowledge.embedding import indexing
 from knowledge.admin import views
 from knowledge.admin.entries import EntryAdmin
 from knowledge.admin.fragments import badge, listed
 from knowledge.importing import split_markdown
 from knowledge.importing.fragments import replace_fragments
-from knowledge.importing.views import upload
+from knowledge.admin.uploads import upload
 from knowledge.models import Document, Fragment
 from knowledge.visibility import Hidden
 
@@ -39,7 +39,7 @@ class NewDocumentForm(forms.ModelForm):
 
 @admin.register(Document)
 class DocumentAdmin(EntryAdmin):
-    change_form_template = "admin/knowledge/document.html"
+    change_form_template = "knowledge/document.html"
     list_display = ["name", "audience", "enabled", "size", "state", "updated_at"]
     list_filter = ["audience", "enabled", "outdated"]
     search_fields = ["title", "source"]

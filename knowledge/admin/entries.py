@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from knowledge import indexing
-from knowledge.embedding import model_name
+from knowledge.embedding import indexing
+from knowledge.embedding.protocol import model_name
 from knowledge.models import Audience, Entry
 
 STAFF_DOCUMENT = _("Its document is for staff only. Publish that first.")
@@ -27,7 +27,7 @@ def may_touch(request: HttpRequest, entry: Entry | None) -> bool:
 
 
 class EntryAdmin(admin.ModelAdmin):
-    change_list_template = "admin/knowledge/list.html"
+    change_list_template = "knowledge/list.html"
     list_per_page = 50
     actions = ["publish"]
     show_facets = admin.ShowFacets.NEVER

@@ -9,10 +9,10 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from knowledge import indexing
-from knowledge.embedding import embedder
+from knowledge.embedding import indexing
+from knowledge.embedding.protocol import embedder
 from knowledge.models import Audience, Document
-from knowledge.search import embed_query, search
+from knowledge.search.hybrid import embed_query, search
 
 KEYWORDS_ONLY = _("No embedding model is set: search uses keywords alone.")
 
@@ -43,7 +43,7 @@ def try_question(request: HttpRequest) -> HttpResponse:
         vector = async_to_sync(embed_query)(query, context)
         audience = form.cleaned_data["audience"] or Audience.STAFF
         page["results"] = search(query, audience, vector, context=context)
-    return render(request, "admin/knowledge/try.html", admin.site.each_context(request) | page)
+    return render(request, "knowledge/try.html", admin.site.each_context(request) | page)
 
 
 @require_POST

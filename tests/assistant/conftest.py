@@ -1,8 +1,11 @@
 from functools import partial
 
 import pytest
+from django.contrib.auth.models import Group, Permission, User
+from django.test import Client
 
-from assistant import repeats, service
+from assistant.chat import repeats
+from assistant import service
 from assistant.gemini import Gemini
 from knowledge.models import Document, Fragment
 from tests.clients import CHAT, PUBLIC_CHAT, bearer, in_process
@@ -59,3 +62,35 @@ def handbook(db):
     add("public", "Delivery", "Parcels arrive within three days.")
     add("staff", "Alarm code", "The warehouse alarm code is 4471.")
     add("staff", "Expenses", "Meals are refunded up to 25 euros.")
+
+@pytest.fixture
+def admin_with(db):
+    """A signed-in client, with these permissions (by codename) and groups (capitalised)."""
+
+    def sign_in(*rights):
+        user = User.objects.create(username=f"admin{User.objects.count()}", is_staff=True)
+        user.groups.set(Group.objects.filter(name__in=rights))
+        user.user_permissions.set(Permission.objects.filter(codename__in=rights))
+        assert user.groups.count() + user.user_permissions.count() == len(rights)
+        client = Client(headers={"host": "localhost"})
+        client.force_login(user)
+        client.user = user
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def editor(admin_with):
+    return admin_with("Editors")
+
+
+@pytest.fixture
+def reader(admin_with):
+    """An editor who may read what staff asked."""
+    return admin_with("Editors", "read_staff_questions", "view_toolcall")
+
+
+@pytest.fixture
+def ana(db):
+    return User.objects.create(username="ana")

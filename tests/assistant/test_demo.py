@@ -6,7 +6,7 @@ from django.core.management import call_command
 
 from assistant import demo
 from knowledge.models import Document, Fragment
-from knowledge.search import search
+from knowledge.search.hybrid import search
 
 
 def run(*args):

@@ -5,7 +5,7 @@ from django.test import RequestFactory
 from rest_framework.exceptions import Throttled
 
 from assistant.api.limits import Limit
-from assistant.question import Asker
+from assistant.chat.question import Asker
 from config import cache
 from tests import programs
 from tests.servers import free_port

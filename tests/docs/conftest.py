@@ -8,7 +8,7 @@ import sys
 import psycopg
 import pytest
 
-from config import postgres
+from config.database import postgres
 from tests.servers import ROOT
 from tests.standin import StandIn
 

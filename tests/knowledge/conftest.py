@@ -6,7 +6,7 @@ from django.db import connection
 
 from assistant.gemini import Gemini
 from assistant.service import gemini
-from knowledge import indexing
+from knowledge.embedding import indexing
 
 
 @pytest.fixture

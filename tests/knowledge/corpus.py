@@ -4,7 +4,7 @@ from asgiref.sync import async_to_sync
 from django.db import connection
 
 from knowledge.models import Fragment
-from knowledge.search import embed_query, search
+from knowledge.search.hybrid import embed_query, search
 
 HANDBOOK = {
     "Annual leave": "Full-time employees get 25 days of paid annual leave each year.",

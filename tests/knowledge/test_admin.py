@@ -5,7 +5,7 @@ from django.contrib.auth.models import Permission, User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from knowledge.indexing import embed_pending, status
+from knowledge.embedding.indexing import embed_pending, status
 from knowledge.models import Document, Fragment
 from tests.knowledge.corpus import add, add_many, titles
 from tests.standin import fail

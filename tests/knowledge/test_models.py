@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from knowledge.indexing import embed_pending, status
+from knowledge.embedding.indexing import embed_pending, status
 from knowledge.models import Document, Fragment, Version
 from tests.knowledge.corpus import add, sql, titles
 

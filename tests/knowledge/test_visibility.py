@@ -8,7 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from knowledge.models import Document, Fragment
-from knowledge.search import search
+from knowledge.search.hybrid import search
 from tests.knowledge.corpus import sql
 
 DOCUMENTS, FRAGMENTS = "/admin/knowledge/document/", "/admin/knowledge/fragment/"

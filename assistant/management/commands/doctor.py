@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from assistant.backoffice.connection import examine
+from assistant.studio.doctor import examine
 from assistant.gemini import Meter
 
 

@@ -15,7 +15,7 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
-from config import supervisor
+from config.server import supervisor
 from config.database import schema
 from knowledge.models import Document
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from knowledge.embedding import EmbeddingError
-from knowledge.evaluation import BadSet, Score, evaluate
+from knowledge.embedding.protocol import EmbeddingError
+from knowledge.search.evaluation import BadSet, Score, evaluate
 
 
 class Command(BaseCommand):

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from tests.assistant.backoffice.acts import act
+from tests.assistant.admin_acts import act
 
 KEY = "integer REFERENCES auth_user DEFERRABLE INITIALLY DEFERRED"
 

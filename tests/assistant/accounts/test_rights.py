@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 from knox.models import AuthToken
 
-from tests.assistant.backoffice.acts import act
+from tests.assistant.admin_acts import act
 from tests.clients import bearer
 
 USERS, GROUPS, TOKENS = "/admin/auth/user/", "/admin/auth/group/", "/admin/knox/authtoken/"

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.test import RequestFactory
 
-from assistant.api.addresses import client_address
+from assistant.accounts.addresses import client_address
 from assistant.models import Conversation
 from tests.clients import PUBLIC_CHAT, PUBLIC_STREAM, bearer, events, in_process
 from tests.standin import calls, say
@@ -54,7 +54,7 @@ def test_thousands_of_addresses_keep_their_counts(db):
     from rest_framework.exceptions import Throttled
 
     from assistant.api.limits import Limit
-    from assistant.question import Asker
+    from assistant.chat.question import Asker
 
     limit, request = Limit("test", "1/d"), RequestFactory().post("/")
     for address in range(5000):

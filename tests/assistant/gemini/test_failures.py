@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from assistant.gemini import GeminiError, Meter, Misconfigured, Rejected, Unavailable, user_content
-from assistant.gemini.breaker import FAILURES_TO_OPEN
+from assistant.llm.breaker import FAILURES_TO_OPEN
 from tests.standin import fail, hang, quota, raw, say
 
 from .conftest import EMBED, MODEL, TTS, asking, streamed, until

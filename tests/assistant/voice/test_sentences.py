@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from assistant.voice.sentences import LONGEST, Sentences, split
-from tests.assistant.voice.chunks import chunked, made_of
+from tests.chunks import chunked, made_of
 
 MARKDOWN = made_of(
     *(". ", ".", "!", "?", "。", "\n", " ", "**", "[1]", "[", "](", ")", "```", "1", "- ", "|"),

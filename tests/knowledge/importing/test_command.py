@@ -10,7 +10,7 @@ from psycopg import DataError
 
 from knowledge.importing import splitting
 from knowledge.models import Document, Fragment
-from knowledge.search import search
+from knowledge.search.hybrid import search
 from tests.knowledge.importing.files import SCAN, pdf
 
 GUIDE = "# Guide\n## Leave\nTen days of leave.\n## Pay\nPaid monthly."

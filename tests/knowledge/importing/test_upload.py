@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from knowledge.importing import limits
 from knowledge.importing.models import Upload
-from knowledge.importing.tasks import import_uploads
+from knowledge.sources.upload import import_uploads
 from knowledge.models import Document, Fragment
 from tests.knowledge.importing.files import pdf
 

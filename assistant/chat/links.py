@@ -1,0 +1,124 @@
+"""Keeps images, HTML and unsourced links out of the Markdown that clients render themselves.
+
+A planted document can tell the model to put private text in an address, which a renderer fetches.
+"""
+
+import re
+from collections.abc import Collection
+
+from assistant.chat import markdown
+
+_FLAGS = re.VERBOSE | re.DOTALL | re.MULTILINE | re.IGNORECASE
+_TARGET = r"(?P<target> (?: [^\s()<>] | \([^\s()<>]*\) ){0,2000} )"
+_ADDRESS = r"(?P<address> (?: https?:// | \bwww\. ) [^\s<]+ )"
+_AUTOLINK = r"< (?P<autolink> https?://[^\s<>]+ ) >"
+# No image, link or tag can be written without one of these.
+_MARK = r"(?P<mark> (?<=!)\[ | (?<=\])[(:] | <(?=\S) | (?<=:/)/ | (?<=www)\. )"
+
+_SUSPECT = re.compile(r"\][(:] | <\S | :// | www\.", _FLAGS)
+_USUAL_FORMS = re.compile(
+    rf"""{markdown.CODE}
+    | !? \[ (?P<label>[^\[\]\n]{{0,500}}) \] \( {_TARGET} (?:\ "[^"\n]{{0,500}}")? \)
+    | {_AUTOLINK} | (?P<tag> < (?=[a-z/!?]) ) | {_ADDRESS}""",
+    _FLAGS,
+)
+_ANY_FORM = re.compile(rf"(?<=\]) \( {_TARGET} \) | {_AUTOLINK} | {_ADDRESS} | {_MARK}", _FLAGS)
+_MARKS = re.compile(_MARK, _FLAGS)
+_ADDRESSES = re.compile(_ADDRESS, _FLAGS)
+# Within a stream's last word: where one of those forms may have begun.
+_UNFINISHED = re.compile(
+    r"(?<=\])\( | < | https?: | \bwww\. | (?: h | ht | htt | https? ) \Z", _FLAGS
+)
+_permissive = markdown.Parser(html=True).disable("text_join")
+
+
+def filtered(text: str, urls: Collection[str]) -> str:
+    """A whole reply. Unless it is in `urls`, a link becomes its label, and an address, code."""
+    if not _SUSPECT.search(text):
+        return text
+    tidy = _tidy(text, urls)
+    return tidy if _is_inert(tidy, urls) else _escape(text, urls)
+
+
+class Stream:
+    """The same for a reply that is still being written, where code cannot be told from prose."""
+
+    def __init__(self) -> None:
+        self._sent = self._held = ""
+
+    def feed(self, delta: str, urls: Collection[str]) -> str:
+        """The text that is safe to send now."""
+        text = self._sent + self._held + delta
+        last_word = len(text) - len(re.split(r"\s", text)[-1])
+        unfinished = _UNFINISHED.search(text, max(last_word, len(self._sent)))
+        cut = unfinished.start() if unfinished else len(text)
+        ready, self._held = _escape(text[:cut], urls, start=len(self._sent)), text[cut:]
+        self._sent = (self._sent + ready)[-3:]  # as far as the patterns look back
+        return ready
+
+    def end(self, urls: Collection[str]) -> str:
+        return self.feed(" ", urls)[:-1]
+
+
+def _tidy(text: str, urls: Collection[str]) -> str:
+    def rewrite(form: re.Match[str]) -> str:
+        if (label := form["label"]) is not None:
+            return f"[{label}]({form['target']})" if form["target"] in urls else _tidy(label, urls)
+        if form["tag"]:
+            return r"\<"
+        if address := form["autolink"]:
+            return form[0] if address in urls else f"`{address}`"
+        if not form["address"] or _is_sourced(form["address"], urls):
+            return form[0]
+        address = (markdown.URL.match(form[0]) or form)[0].rstrip(markdown.PUNCTUATION)
+        # A renderer would take whatever touches a bare address for a part of it.
+        enclosed = f"<{address}>" if address in urls else f"`{address}`"
+        return enclosed + form[0].removeprefix(address)
+
+    return _USUAL_FORMS.sub(rewrite, text)
+
+
+def _escape(text: str, urls: Collection[str], start: int = 0) -> str:
+    """From `start` on. Nothing here depends on how a renderer finds code."""
+    pieces = []
+    for form in _ANY_FORM.finditer(text, start):
+        pieces.append(text[start : form.start()])
+        start = form.end()
+        if form["mark"]:
+            pieces.append(_defused(form))
+        elif (
+            _is_sourced(form["address"] or "", urls) or (form["target"] or form["autolink"]) in urls
+        ):
+            pieces.append(form[0])
+        elif form["target"] is not None:
+            pieces.append(" ")
+        else:
+            pieces.append(_MARKS.sub(_defused, form[0]))
+    return "".join(pieces) + text[start:]
+
+
+def _defused(mark: re.Match[str]) -> str:
+    # A backslash before "<" could itself be escaped, by the character before.
+    return "&lt;" if mark[0] == "<" else "\\" + mark[0]
+
+
+def _is_inert(text: str, urls: Collection[str]) -> bool:
+    """Whether a renderer with everything turned on would fetch nothing and link only to `urls`."""
+    env: dict[str, object] = {}
+    try:
+        blocks = markdown.parse(_permissive, text, env)
+    except markdown.TooComplex:
+        return False
+    for token in (each for block in blocks for each in [block, *(block.children or ())]):
+        if token.type in ("image", "html_block", "html_inline"):
+            return False
+        if token.type == "link_open" and token.attrs["href"] not in urls:
+            return False
+        bare = _ADDRESSES.findall(token.content) if token.type == "text" else ()
+        if not all(_is_sourced(address, urls) for address in bare):
+            return False
+    return not env.get("references")
+
+
+def _is_sourced(address: str, urls: Collection[str]) -> bool:
+    return any(address.rstrip(markdown.PUNCTUATION + more) in urls for more in ("", ")_"))

@@ -1,0 +1,94 @@
+"""The reply that the user gets for each way in which an exchange can end."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from assistant.chat import citations, links, markdown
+from assistant.chat.events import Source
+from assistant.chat.progress import Exchange
+from assistant.models import Status, ToolCall
+
+# These replace whatever the model had written.
+NOTICES = {
+    Status.UNAVAILABLE: gettext_lazy(
+        "Sorry, the assistant is unavailable right now. Please try again in a moment."
+    ),
+    Status.CAPPED: gettext_lazy(
+        "Sorry, the assistant has reached its usage limit. Please try again later."
+    ),
+    Status.REJECTED: gettext_lazy(
+        "Sorry, I could not process this request. Try a shorter one, or a new conversation."
+    ),
+    Status.BLOCKED: gettext_lazy("Sorry, I cannot help with this request."),
+    Status.SILENT: gettext_lazy("I did not hear anything. Please try again."),
+    Status.HANDED_OFF: gettext_lazy(
+        "I could not finish this request, so I have passed it on to a person."
+    ),
+    Status.QUOTED: gettext_lazy("Search mode: no AI model is answering."),
+}
+QUOTING = {Status.UNAVAILABLE, Status.CAPPED, Status.QUOTED}
+
+
+@dataclass(frozen=True)
+class Written:
+    reply: str
+    html: str
+    sources: list[Source]
+
+
+def write(exchange: Exchange, shown: str) -> Written:
+    """Slow on a long reply: not for the event loop."""
+    if exchange.status in NOTICES:
+        quoting = exchange.status in QUOTING and not exchange.actions
+        sources = exchange.passages if quoting else []
+        reply = _notice(exchange, sources)
+    else:
+        given = str([[step.args, step.result] for step in exchange.steps])
+        shown, cited = citations.resolve(shown, {each.n for each in exchange.passages}, given)
+        sources = [passage for passage in exchange.passages if passage.n in cited]
+        reply = _words(exchange, shown)
+    warning = _("This may or may not have been done. Check before you ask again: %(action)s")
+    reply = "\n\n".join([reply, *_actions(exchange, ToolCall.Outcome.UNKNOWN, warning)]).lstrip(
+        "\n"
+    )
+    urls = exchange.urls
+    html = markdown.render(reply, urls=urls, cited={source.n for source in sources})
+    return Written(links.filtered(reply, urls), html, sources)
+
+
+def _notice(exchange: Exchange, quoted: list[Source]) -> str:
+    paragraphs = [*_done(exchange), str(NOTICES[exchange.status])]
+    if quoted:
+        paragraphs += [_("Quoted from the documents:"), *map(_quotation, quoted)]
+    elif exchange.status == Status.QUOTED and not exchange.actions:
+        paragraphs.append(_("No passage matches your question."))
+    return "\n\n".join(paragraphs)
+
+
+def _words(exchange: Exchange, shown: str) -> str:
+    status = exchange.status
+    if status == Status.TRUNCATED:
+        notice = _("This answer was cut off.")
+        return f"{shown}\n\n*{notice}*".lstrip()
+    if shown.strip() or status == Status.STOPPED:
+        return shown
+    if status == Status.WAITING:
+        return _("Please confirm this action.")
+    return "\n\n".join(_done(exchange)) or _("I have nothing to add.")
+
+
+def _done(exchange: Exchange) -> list[str]:
+    return _actions(exchange, ToolCall.Outcome.OK, _("Done: %(action)s"))
+
+
+def _actions(exchange: Exchange, outcome: str, sentence: str) -> list[str]:
+    summaries = (action.summary for action in exchange.actions if action.outcome == outcome)
+    return [sentence % {"action": markdown.literal(summary)} for summary in summaries]
+
+
+def _quotation(passage: Source) -> str:
+    title = f"**{markdown.literal(passage.title)}** " if passage.title.strip() else ""
+    lines = citations.escape(passage.content).splitlines()
+    return "\n".join(f"> {line}" for line in [f"{title}[{passage.n}]", "", *lines])

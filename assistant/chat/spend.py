@@ -1,0 +1,110 @@
+"""Daily token caps. They are counted in PostgreSQL, so they hold across restarts and replicas."""
+
+import asyncio
+import hmac
+import math
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from datetime import date
+
+from django.conf import settings
+from django.db.models import F, Q, QuerySet, Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from rest_framework.exceptions import Throttled
+
+from assistant.database import visit
+from assistant.gemini import Meter
+from assistant.models import Usage
+from assistant.chat.question import Asker
+from assistant.statements import Statement, execute
+
+VISITORS = "visitors"
+ADDRESS_SHARE = 0.05
+UNPACED = 50_000  # tokens that neither a share nor the pace ever holds back
+DAY, HEAD_START = 24 * 3600, 3 * 3600  # seconds
+PARTS_OF_VISITORS = Q(account__startswith="address:") | Q(account__startswith="network:")
+
+_ADD = """
+    INSERT INTO assistant_usage AS old (day, account, model, feature, prompt, output, thoughts)
+    VALUES (%s, %s, %s, %s, %s, %s, %s)
+    ON CONFLICT (day, account, model, feature) DO UPDATE SET
+        prompt = old.prompt + excluded.prompt,
+        output = old.output + excluded.output,
+        thoughts = old.thoughts + excluded.thoughts
+"""
+
+
+def accounts(asker: Asker, day: date) -> list[str]:
+    """Those that pay for this asker."""
+    if asker.user:
+        return [f"user:{asker.user.pk}"]
+    names = []
+    for network, shares in asker.networks.items():
+        # Keyed and salted by the day: it cannot be read back, nor followed from day to day.
+        digest = hmac.digest(settings.SECRET_KEY.encode(), f"{day}{network}".encode(), "sha256")
+        names.append(("address:" if shares == 1 else f"network:{shares}:") + digest[:12].hex())
+    return [*names, VISITORS]
+
+
+def wait(asker: Asker) -> float:
+    """Seconds until this asker may use the model again: none, while no cap is reached."""
+    rows = Usage.objects.filter(account__in=accounts(asker, timezone.localdate()))
+    return max((_wait(*spent) for spent in _spent_today(rows)), default=0)
+
+
+def reached() -> Counter[str]:
+    """How many accounts of each kind are at their cap."""
+    spent = _spent_today(Usage.objects.all())
+    return Counter(account.partition(":")[0] for account, n in spent if _wait(account, n))
+
+
+def _spent_today(rows: QuerySet[Usage]) -> Iterable[tuple[str, int]]:
+    by_account = rows.filter(day=timezone.localdate()).values_list("account")
+    return by_account.annotate(n=Sum(F("prompt") + F("output") + F("thoughts")))
+
+
+def _wait(account: str, spent: int) -> float:
+    now = timezone.localtime()
+    elapsed = 3600 * now.hour + 60 * now.minute + now.second
+    if spent >= (cap := _cap(account)):
+        return DAY - elapsed
+    if account != VISITORS or spent < UNPACED:
+        return 0
+    # The visitors' budget is released through the day, so that a burst cannot spend the evening's.
+    return max(DAY * spent / cap - HEAD_START - elapsed, 0)
+
+
+def _cap(account: str) -> int:
+    kind, *rest = account.split(":")
+    if kind == "user":
+        return settings.PARLOIR_DAILY_TOKENS_USER
+    total = settings.PARLOIR_DAILY_TOKENS_PUBLIC
+    shares = int(rest[0]) if kind == "network" else 1
+    return total if kind == VISITORS else shares * max(int(total * ADDRESS_SHARE), UNPACED)
+
+
+def charge(asker: Asker, model: str, feature: str, meter: Meter) -> list[Statement]:
+    today = timezone.localdate()
+    tokens = [meter.prompt, meter.output, meter.thoughts]
+    payers = accounts(asker, today) if meter.total else ()
+    return [Statement(_ADD, [today, account, model, feature, *tokens]) for account in payers]
+
+
+def record(asker: Asker, model: str, feature: str, meter: Meter) -> None:
+    if charges := charge(asker, model, feature, meter):
+        execute(*charges)
+
+
+@asynccontextmanager
+async def metered(asker: Asker, model: str, feature: str) -> AsyncIterator[Meter]:
+    """Refuse with 429 past a cap; otherwise count what the block spends, even if abandoned."""
+    if seconds := await visit(wait, asker):
+        raise Throttled(math.ceil(seconds), _("Today's usage limit is reached."))
+    meter = Meter()
+    try:
+        yield meter
+    finally:
+        if meter.total:
+            await asyncio.shield(visit(record, asker, model, feature, meter))

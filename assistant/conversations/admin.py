@@ -1,0 +1,115 @@
+"""Conversations in admin: search, read, export and delete."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin, messages
+from django.contrib.admin import actions
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from assistant.conversations import privacy, searching
+from assistant.conversations.records import Choice, Records, asked_by
+from assistant.models import Conversation, Digest, Turn
+from prompts import languages
+
+ANSWERS_SEARCHED = 2000
+DELETED_AT_ONCE = 500  # the confirmation posts a field for each, and Django refuses over 1,000
+
+
+def _having(**condition: Any) -> Q:
+    return Q(pk__in=Digest.objects.filter(**condition).values("conversation"))
+
+
+class Answers(Choice):
+    title, parameter_name = _("answers"), "answers"
+    options = {
+        "liked": (_("Thumbs up"), _having(rating=1)),
+        "disliked": (_("Thumbs down"), _having(rating=-1)),
+        "degraded": (_("Degraded"), _having(degraded=True)),
+    }
+
+
+@admin.register(Conversation)
+class ConversationAdmin(Records):
+    change_form_template = "conversations/conversation.html"
+    actions = ["export", "delete_selected"]
+    list_display = ["opening", "asker", "language", "updated_at"]
+    list_filter = [asked_by(Q(user=None)), Answers, "updated_at"]
+    sortable_by = ["updated_at"]
+    search_fields = ["title"]
+    search_help_text = _("Finds a question, a recent answer or a user name.")
+    columns = (
+        *("conversation", "user", "language", "time", "question", "reply", "status", "author"),
+        *("rating", "comment", "prompt_version", "first_word_ms", "sources", "tools"),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
+        conversations = super().get_queryset(request).prefetch_related("user")
+        return conversations if privacy.reads_staff(request) else conversations.filter(user=None)
+
+    @admin.display(description=_("conversation"))
+    def opening(self, conversation: Conversation) -> str:
+        return format_html("<bdi>{}</bdi>", conversation)
+
+    @admin.display(description=_("asked by"))
+    def asker(self, conversation: Conversation) -> str:
+        return str(conversation.user or _("Visitor"))
+
+    @admin.display(description=_("language"))
+    def language(self, conversation: Conversation) -> str:
+        return dict(settings.LANGUAGES).get(languages.locale(conversation.lang), "")
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        turns = Paginator(context["original"].turns.defer("paused"), self.list_per_page)
+        context["page"] = turns.get_page(request.GET.get("page"))
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:
+        digests = Digest.objects.all()
+        if queryset.query.where:
+            digests = digests.filter(conversation__in=queryset.values("pk"))
+        asked = searching.latest(request, digests, words, "conversation")
+        # Answers are too long to scan them all, and too many to index at each write.
+        recent = Turn.objects.order_by("-pk").values("pk")[:ANSWERS_SEARCHED]
+        told = Turn.objects.filter(pk__in=recent, reply__icontains=words)
+        found = [*asked, *told.values_list("conversation", flat=True)]
+        users = list(User.objects.filter(username__iexact=words))
+        return queryset.filter(Q(pk__in=set(found)) | Q(user__in=users))
+
+    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
+        turns = Turn.objects.filter(conversation__in=keys).order_by("conversation", "pk")
+        owner = ("conversation", "conversation__user__username", "conversation__lang", "created_at")
+        fields = [*owner, *self.columns[len(owner) : -1], "steps"]
+        for *cells, sources, steps in turns.values_list(*fields):
+            titles = " | ".join(source["title"] for source in sources)
+            yield [*cells, titles, " ".join(step["tool"] for step in steps)]
+
+    @admin.action(description=_("Delete"), permissions=["delete"])
+    def delete_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse | None:
+        if queryset.count() <= DELETED_AT_ONCE:
+            return actions.delete_selected(self, request, queryset)
+        messages.error(request, _("Select at most %(count)s.") % {"count": DELETED_AT_ONCE})
+        return None
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts, where Django would load and list every turn and tool call."""
+        if not isinstance(objs, QuerySet):
+            objs = Conversation.objects.filter(pk__in=[each.pk for each in objs])
+        counts = {
+            self.opts.verbose_name_plural: objs.count(),
+            Turn._meta.verbose_name_plural: Turn.objects.filter(conversation__in=objs).count(),
+        }
+        return [str(each) for each in objs], counts, set(), []
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        # The log outlives the conversation, so it gets the id in place of the first question.
+        nameless = [Conversation(pk=each.pk, title=str(each.pk)) for each in queryset]
+        return super().log_deletions(request, nameless)  # type: ignore[arg-type]

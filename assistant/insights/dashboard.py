@@ -1,0 +1,126 @@
+"""Admin's first page. Each part shows only to those who may open what it is about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from assistant import demo
+from assistant.chat import spend
+from assistant.conversations import privacy
+from assistant.insights import trends
+from assistant.insights.charts import whole
+from assistant.models import Gap, Handoff, Tally
+from assistant.service import gemini
+from knowledge.embedding import indexing
+from knowledge.models import Document
+from prompts.assembly import live_layers
+
+PERIODS = ("7", "30", "90")  # days
+
+
+@dataclass(frozen=True)
+class Tile:
+    title: str
+    figure: str
+    url: str
+    note: str = ""
+    alarming: bool = False
+
+
+@dataclass(frozen=True)
+class Task:
+    title: str
+    hint: str
+    done: bool
+    url: str = ""
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    page: dict[str, Any] = {"title": _("Dashboard"), "tiles": list(_tiles(request))}
+    if not request.user.has_perm("assistant.view_statistics"):
+        return page
+    page |= {"new": not Tally.objects.exists(), "warnings": list(_warnings())}
+    tasks = _tasks(request)
+    # Not every organisation wants a widget: that last task alone does not keep the list up.
+    if page["new"] or not all(task.done for task in tasks[:-1]):
+        page |= {"tasks": tasks, "done": sum(task.done for task in tasks)}
+    if not page["new"]:
+        period = days if (days := request.GET.get("days")) in PERIODS else "30"
+        page |= {"periods": PERIODS, "period": period} | trends.context(int(period))
+    return page
+
+
+def _link(request: HttpRequest, app: str, model: str) -> str:
+    """A model's list, or nothing when the user may not open it."""
+    allowed = any(request.user.has_perm(f"{app}.{verb}_{model}") for verb in ("view", "change"))
+    return reverse(f"admin:{app}_{model}_changelist") if allowed else ""
+
+
+def _tiles(request: HttpRequest) -> Iterator[Tile]:
+    if url := _link(request, "assistant", "handoff"):
+        waiting = Handoff.objects.filter(state=Handoff.State.OPEN).count()
+        yield Tile(_("Open hand-offs"), whole(waiting), f"{url}?state__exact=open")
+    if url := _link(request, "assistant", "gap"):
+        gaps = privacy.readable(request, Gap.objects.filter(state=Gap.State.OPEN))
+        yield Tile(_("Knowledge gaps"), whole(gaps.count()), url)
+    if url := _link(request, "knowledge", "fragment"):
+        index = indexing.status()
+        note = _("Pending: %(pending)s. Failed: %(failed)s.") % vars(index)
+        state = "?state=failed" if index.failed else "?state=pending" if index.pending else ""
+        note = f"{note} {index.error}" if state else _("Up to date.")
+        alarming = bool(index.failed or index.error)
+        yield Tile(_("Indexed fragments"), whole(index.indexed), url + state, note, alarming)
+    outdated = Document.objects.filter(outdated=True)
+    if (url := _link(request, "knowledge", "document")) and (count := outdated.count()):
+        titles = outdated.order_by("title").values_list("title", flat=True)[:3]
+        note = Truncator(", ".join(titles) + ("…" if count > 3 else "")).chars(120)
+        url += "?outdated__exact=1"
+        yield Tile(_("Documents behind their file"), whole(count), url, note, alarming=True)
+
+
+def _tasks(request: HttpRequest) -> list[Task]:
+    return [
+        Task(
+            _("Connect Gemini"),
+            _("Set GEMINI_API_KEY in .env, restart, then test the connection."),
+            gemini().service.configured,
+        ),
+        Task(
+            _("Write the scope"),
+            _("Say what the assistant is for."),
+            bool(live_layers().scope),
+            _link(request, "prompts", "prompt"),
+        ),
+        Task(
+            _("Add your first documents"),
+            _("The assistant answers from them."),
+            Document.objects.exclude(source__startswith=demo.PREFIX).exists(),
+            _link(request, "knowledge", "document"),
+        ),
+        Task(
+            _("Put the widget on your site"),
+            _("Paste its snippet, and list your site in PARLOIR_WIDGET_ORIGINS."),
+            bool(settings.PARLOIR_WIDGET_ORIGINS),
+            _link(request, "assistant", "widget"),
+        ),
+    ]
+
+
+def _warnings() -> Iterator[str]:
+    past = spend.reached()
+    past["address"] += past["network"]
+    for kind, message, setting in [
+        (spend.VISITORS, _("Visitors have reached today's token cap."), "PUBLIC"),
+        ("user", _("Staff members at today's token cap: %(count)s."), "USER"),
+        ("address", _("Visitors' addresses at today's token cap: %(count)s."), "PUBLIC"),
+    ]:
+        if past[kind]:
+            remedy = _("It resets at midnight. To raise it, set %(setting)s.")
+            values = {"count": past[kind], "setting": f"PARLOIR_DAILY_TOKENS_{setting}"}
+            yield f"{message} {remedy}" % values

@@ -1,0 +1,131 @@
+"""Knowledge gaps: the questions most often left without a good answer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.html import format_html
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+
+from assistant.conversations import privacy, searching
+from assistant.conversations.records import Choice, Records, asked_by
+from assistant.models import Digest, Gap, Turn
+
+EXAMPLES = 10
+
+
+def with_questions(gaps: Iterable[Gap]) -> list[Gap]:
+    """Give each gap its latest wording. Gaps store no text, so none outlives its conversation."""
+    gaps = list(gaps)
+    last = Digest.objects.filter(gap=OuterRef("pk")).order_by("-pk").values("turn__question")[:1]
+    rows = Gap.objects.filter(pk__in=[gap.pk for gap in gaps])
+    questions = dict(rows.values_list("pk", Subquery(last)))
+    for gap in gaps:
+        gap.question = questions.get(gap.pk) or ""
+    return gaps
+
+
+def close(gaps: QuerySet[Gap], state: Gap.State) -> int:
+    return gaps.update(state=state, closed_at=timezone.now())
+
+
+def may_answer(request: HttpRequest) -> bool:
+    return request.user.has_perms(["assistant.change_gap", "knowledge.add_document"])
+
+
+class State(Choice):
+    title, parameter_name = _("state"), "state"
+    options = {state.value: (state.label, Q(state=state)) for state in Gap.State}
+
+    def value(self) -> str:
+        return super().value() or Gap.State.OPEN
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        _all, *states = super().choices(changelist)
+        yield from states
+
+
+class Gaps(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        with_questions(self.result_list)
+
+
+@admin.register(Gap)
+class GapAdmin(Records):
+    change_form_template = "insights/gap.html"
+    actions = ["dismiss", "reopen", "export"]
+    list_display = ["wording", "asker", "asked", "disliked", "last_day"]
+    list_filter = [State, asked_by(Q(staff=False))]
+    search_fields = ["pk"]
+    search_help_text = _("Questions that got no sourced answer, or a thumbs down.")
+    columns = ("question", "staff", "asked", "thumbs_down", "last_asked", "state")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Gap]:
+        return privacy.readable(request, super().get_queryset(request))
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return Gaps
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return [*self.list_display, "answer"] if may_answer(request) else self.list_display
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_close_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("assistant.change_gap")
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        [gap] = with_questions([context["original"]])
+        latest = Digest.objects.filter(gap=gap).order_by("-pk").values("pk")[:EXAMPLES]
+        context |= {
+            "turns": Turn.objects.filter(pk__in=latest).defer("paused").order_by("-pk"),
+            "answer": self.answer(gap) if may_answer(request) else "",
+            "may_close": self.has_close_permission(request),
+        }
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:
+        digests = Digest.objects.filter(gap__in=queryset.values("pk"))
+        return queryset.filter(pk__in=searching.latest(request, digests, words, "gap"))
+
+    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
+        for gap in with_questions(Gap.objects.filter(pk__in=keys)):
+            yield [gap.question, gap.staff, gap.asked, gap.disliked, gap.last_at, gap.state]
+
+    @admin.display(description=_("question"))
+    def wording(self, gap: Gap) -> str:
+        return format_html("<bdi>{}</bdi>", Truncator(gap.question[:200]).chars(140))
+
+    @admin.display(description=_("asked by"))
+    def asker(self, gap: Gap) -> str:
+        return str(_("Staff") if gap.staff else _("Visitors"))
+
+    @admin.display(description=_("last asked"), ordering="last_at")
+    def last_day(self, gap: Gap) -> str:
+        return date_format(timezone.localtime(gap.last_at), "SHORT_DATE_FORMAT")
+
+    @admin.display(description=_("answer"))
+    def answer(self, gap: Gap) -> str:
+        url = f"{reverse('admin:knowledge_document_add')}?gap={gap.pk}"
+        return format_html('<a class="button" href="{}">{}</a>', url, _("Write the answer"))
+
+    @admin.action(description=_("Dismiss"), permissions=["close"])
+    def dismiss(self, request: HttpRequest, queryset: QuerySet[Gap]) -> None:
+        count = close(queryset, Gap.State.DISMISSED)
+        self.message_user(request, _("Gaps dismissed: %(count)s.") % {"count": count})
+
+    @admin.action(description=_("Reopen"), permissions=["close"])
+    def reopen(self, request: HttpRequest, queryset: QuerySet[Gap]) -> None:
+        count = queryset.update(state=Gap.State.OPEN)
+        self.message_user(request, _("Gaps reopened: %(count)s.") % {"count": count})

@@ -1,0 +1,81 @@
+"""The dashboard's figures, by day of the organisation's time zone."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Any
+
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import Aggregate, F, FloatField, Q, QuerySet, Sum
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from assistant.models import Digest, Tally, Usage
+from assistant.chat.spend import PARTS_OF_VISITORS
+
+SAMPLE = 10_000
+TOKENS = ("prompt", "output", "thoughts")
+
+
+@dataclass(frozen=True)
+class Period:
+    days: dict[date, Counter[str]]
+    total: Counter[str]
+
+
+class Percentiles(Aggregate):
+    template = "percentile_disc(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY %(expressions)s)"
+    output_field = ArrayField(FloatField())
+
+
+def measure(dates: list[date]) -> Period:
+    days: dict[date, Counter[str]] = {day: Counter() for day in dates}
+    start = timezone.make_aware(datetime.combine(dates[0], time()))
+    spent: Any = _spent(dates[0]).values("day").annotate(**_token_sums())
+    for row in [*_counts(start), *spent]:
+        if (day := row.pop("day")) in days:
+            days[day].update({name.removeprefix("_"): n or 0 for name, n in row.items()})
+    total = sum(days.values(), Counter())
+
+    # Sorting every answer would cost more than the rest of the page: take one in `step`.
+    step = total["questions"] // SAMPLE + 1
+    timed = Digest.objects.alias(rest=F("pk") % step).filter(
+        rest=0, created_at__gte=start, first_word_ms__isnull=False
+    )
+    by_day = timed.values(day=TruncDate("created_at")).annotate(ms=Percentiles("first_word_ms"))
+    for row in by_day:
+        if row["day"] in days:
+            days[row["day"]]["median"], days[row["day"]]["p95"] = row["ms"]
+    total["median"] = (timed.aggregate(ms=Percentiles("first_word_ms"))["ms"] or [0])[0]
+    return Period(days, total)
+
+
+def tokens(since: date) -> list[dict[str, Any]]:
+    """By model and feature, the dearest first."""
+    rows = _spent(since).values_list("model", "feature").annotate(**_token_sums())
+    table = [
+        {"model": model, "feature": feature, "counts": counts, "total": sum(counts)}
+        for model, feature, *counts in rows
+    ]
+    return sorted(table, key=lambda row: -row["total"])
+
+
+def _counts(start: datetime) -> Any:
+    names = ("questions", "sourced", "degraded", "liked", "disliked")
+    return (
+        Tally.objects.filter(quarter__gte=start)
+        .values(day=TruncDate("quarter"))
+        .annotate(
+            _staff=Sum("questions", filter=Q(staff=True)),
+            _visitors=Sum("questions", filter=Q(staff=False)),
+            **{f"_{name}": Sum(name) for name in names},
+        )
+    )
+
+
+def _spent(since: date) -> QuerySet[Usage]:
+    return Usage.objects.filter(day__gte=since).exclude(PARTS_OF_VISITORS)
+
+
+def _token_sums() -> dict[str, Sum]:
+    return {f"_{name}": Sum(name) for name in TOKENS}  # an annotation cannot take a field's name

@@ -1,0 +1,120 @@
+"""Which fragments still need a vector, and the ways to have them embedded."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from django.db import connection, transaction
+from django.db.models import Count, F, Q
+
+from knowledge.embedding import choice
+from knowledge.embedding.batches import BATCH, embed_batch
+from knowledge.embedding.protocol import Embedder, embedder, model_name
+from knowledge.search.freshness import wait_for_servers
+from knowledge.models import Fragment, Version
+
+LOCK = "knowledge.indexing"
+
+
+@dataclass(frozen=True)
+class Status:
+    """Enabled fragments. With no embedder, keywords are the whole index: all count as indexed."""
+
+    indexed: int
+    pending: int
+    failed: int
+    error: str  # Why some are still pending, when an attempt has failed.
+
+
+@dataclass(frozen=True)
+class Report(Status):
+    embedded: int  # By this run.
+
+
+def states() -> dict[str, Q]:
+    """The condition for a fragment to be in each state."""
+    if (source := embedder()) is None:
+        return {"indexed": Q(searchable=True), "pending": Q(pk=None), "failed": Q(pk=None)}
+    goal = _goal(source)
+    return {
+        "indexed": Q(searchable=True, indexed_for=goal, error=""),
+        "pending": _pending(goal),
+        "failed": Q(searchable=True, indexed_for=goal) & ~Q(error=""),
+    }
+
+
+def status() -> Status:
+    conditions = states()
+    counts = Fragment.objects.aggregate(**{n: Count("pk", filter=q) for n, q in conditions.items()})
+    if other := choice.rival(model_name()):
+        return Status(**counts, error=choice.conflict(other))
+    errors = Fragment.objects.filter(conditions["pending"]).exclude(error="")
+    return Status(**counts, error=errors.values_list("error", flat=True).first() or "")
+
+
+def schedule() -> None:
+    """Have the worker embed what is pending, once this transaction commits."""
+    from knowledge.tasks import embed
+
+    if embedder():
+        transaction.on_commit(embed.defer)
+
+
+def reindex() -> None:
+    """Embed everything again. Each vector serves until the new one replaces it."""
+    if model := model_name():
+        choice.choose(model)
+    Version.objects.update(reindexed=F("reindexed") + 1)
+    schedule()
+
+
+def embed_pending(progress: Callable[[int, int], None] | None = None) -> Report:
+    """Embed what is pending, calling `progress(done, total)` after each batch.
+
+    When this returns, running servers find everything.
+    """
+    total, embedded = status().pending, 0
+    for count in run_batches(wait=True):
+        embedded += count
+        if progress:
+            progress(embedded, max(embedded, total))
+    wait_for_servers()
+    return Report(**vars(status()), embedded=embedded)
+
+
+def run_batches(*, wait: bool) -> Iterator[int]:
+    """One pass over what is pending, giving the number embedded by each batch.
+
+    It ends early when the embedder is down, when another model has taken over or, without `wait`,
+    when another process is at work.
+    """
+    after = 0
+    while source := embedder():
+        with transaction.atomic():
+            if not (_take_turn(wait) and choice.claim(source.model)):
+                return
+            goal = _goal(source)
+            pending = Fragment.objects.filter(_pending(goal), pk__gt=after)
+            if not (batch := list(pending.order_by("pk")[:BATCH])):
+                return
+            outcome = embed_batch(source, batch, goal)
+        yield outcome.embedded
+        if outcome.outage:
+            return
+        after = batch[-1].pk
+
+
+def _take_turn(wait: bool) -> bool:
+    """One batch at a time across all processes, so that no text is paid for twice."""
+    lock = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {lock}(hashtext(%s))", [LOCK])
+        return wait or cursor.fetchone()[0]
+
+
+def _goal(source: Embedder) -> str:
+    return f"{source.model} #{Version.objects.values_list('reindexed', flat=True).first() or 0}"
+
+
+def _pending(goal: str) -> Q:
+    # Unlike "not equal", two ranges can use the index.
+    return Q(searchable=True) & (Q(indexed_for__lt=goal) | Q(indexed_for__gt=goal))
