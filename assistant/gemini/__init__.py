@@ -1,24 +1,16 @@
 """An async client for Gemini's REST API (Developer API and Vertex AI), free of Django."""
 
+from assistant.llm import Call, Meter, Misconfigured, Rejected, Reply, Restart, Unavailable
+
 from .client import Gemini
-from .contents import (
-    Call,
-    audio_part,
-    calls_in,
-    model_content,
-    request,
-    results_content,
-    user_content,
-)
-from assistant.llm.errors import GeminiError, Misconfigured, Rejected, Unavailable
-from assistant.llm.meter import Meter
-from .reply import Reply, Restart
+from .contents import request, results_content, user_content
 from .endpoint import Service
+from .model import GeminiModel
 
 __all__ = [
     "Call",
     "Gemini",
-    "GeminiError",
+    "GeminiModel",
     "Meter",
     "Misconfigured",
     "Rejected",
@@ -26,9 +18,6 @@ __all__ = [
     "Restart",
     "Service",
     "Unavailable",
-    "audio_part",
-    "calls_in",
-    "model_content",
     "request",
     "results_content",
     "user_content",

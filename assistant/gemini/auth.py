@@ -4,6 +4,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from assistant.llm.errors import Misconfigured, Transient
+
 from .endpoint import Service
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]

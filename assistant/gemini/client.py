@@ -3,23 +3,30 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import TypeVar
 
 import httpx
 
-from .auth import Auth
+from assistant.llm.attempt import Attempt, Order
 from assistant.llm.breaker import Breaker
-from .codec import Json, encode
-from .embeddings import Batch, batches, vectors_in
-from assistant.llm.errors import GeminiError, Transient
-from assistant.llm.attempt import Exchange, Order
-from assistant.llm.meter import Bill, Meter, estimate_prompt
-from .reply import Draft, Reply, Restart
+from assistant.llm.errors import ModelError, Transient
+from assistant.llm.messages import Json, Reply, Restart
+from assistant.llm.meter import Bill, Meter
 from assistant.llm.retry import ATTEMPTS, pause_or_raise
-from .endpoint import Service
-from .speech import speech_request, wav_in
 from assistant.llm.transport import LoopTransport
+
+from . import shapes
+from .auth import Auth
+from .codec import decode, encode
+from .contents import estimate_tokens
+from .embeddings import Batch, batches, vectors_in
+from .endpoint import Service
+from .events import EventParser
+from .refusals import explain
+from .reply import Draft
+from .speech import speech_request, wav_in
 
 T = TypeVar("T")
 
@@ -45,7 +52,8 @@ class Gemini:
         cooldown: float = 2,
     ) -> None:
         self.service = service
-        self._transport = transport or LoopTransport()
+        # Each attempt keeps its own time.
+        self._http = httpx.AsyncClient(transport=transport or LoopTransport(), timeout=None)
         self._auth = Auth(service)
         self._deadline = deadline
         self._patience = patience
@@ -59,19 +67,20 @@ class Gemini:
         """Visible text as it comes, then one `Reply`."""
         method = "streamGenerateContent?alt=sse"
         order = self._order(model, "GEMINI_MODEL", method, body, self._patience, meter)
-        for attempt in count(1):
+        for number in count(1):
             shown = False
             try:
-                async with Exchange(order) as exchange:
-                    draft = Draft(exchange.bill)
-                    while not exchange.ended:
-                        if text := draft.add(await exchange.events()):
+                async with Attempt(order) as attempt:
+                    parser, draft, chunk = EventParser(), Draft(attempt.bill), None
+                    while chunk != b"":
+                        chunk = await attempt.read()
+                        if text := draft.add(_checked(attempt, parser.feed(chunk))):
                             shown = True
                             yield text
-                    reply = draft.finish(allow_empty=_may_be_empty(body, attempt))
+                    reply = draft.finish(allow_empty=_may_be_empty(body, number))
                 break
             except Transient as error:
-                await pause_or_raise(error, order, self._backoff, attempt)
+                await pause_or_raise(error, order, self._backoff, number)
             if shown:
                 yield Restart()
         yield reply
@@ -129,21 +138,22 @@ class Gemini:
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(send(batch)) for batch in work]
-        except* GeminiError as errors:
+        except* ModelError as errors:
             raise errors.exceptions[0] from None
         return [vector for task in tasks for vector in task.result()]
 
     async def _unary(
         self, order: Order, read: Callable[[list[Json], Bill, int], T], attempts: int = ATTEMPTS
     ) -> T:
-        attempt = 1
+        number = 1
         while True:
             try:
-                async with Exchange(order) as exchange:
-                    return read(await exchange.whole(), exchange.bill, attempt)
+                async with Attempt(order) as attempt:
+                    events = _checked(attempt, decode(await attempt.read_all()))
+                    return read(events, attempt.bill, number)
             except Transient as error:
-                await pause_or_raise(error, order, self._backoff, attempt, attempts)
-            attempt += 1
+                await pause_or_raise(error, order, self._backoff, number, attempts)
+            number += 1
 
     def _order(
         self,
@@ -154,6 +164,14 @@ class Gemini:
         patience: float,
         meter: Meter | None = None,
     ) -> Order:
+        def refusal(status: int, body: bytes) -> ModelError:
+            error = None
+            with suppress(Transient):  # Proxies answer in HTML.
+                error = decode(body)[0].get("error")
+            return explain(
+                status, error, model_setting=setting, vertex=bool(self.service.vertex_project)
+            )
+
         if model not in self._breakers:
             self._breakers[model] = Breaker(model, self._cooldown)
         payload = encode(body)
@@ -161,18 +179,28 @@ class Gemini:
             # The one audio format with no name that both backends take.
             payload = payload.replace(b'"mimeType":"audio/aac"', b'"mimeType":"audio/x-aac"')
         return Order(
-            transport=self._transport,
-            auth=self._auth,
+            provider="Gemini",
+            client=self._http,
+            credentials=self._auth.headers,
+            refusal=refusal,
             breaker=self._breakers[model],
             url=self.service.url(model, method),
             payload=payload,
             meter=meter or Meter(),
-            estimate=estimate_prompt(body, len(payload)) if meter else 0,
-            model_setting=setting,
-            vertex=bool(self.service.vertex_project),
+            estimate=estimate_tokens(body, len(payload)) if meter else 0,
             patience=patience,
             expires=time.monotonic() + self._deadline,
         )
+
+
+def _checked(attempt: Attempt, events: list[Json]) -> list[Json]:
+    for event in events:
+        if event.get("error"):
+            raise attempt.order.refusal(200, encode(event))
+    shapes.check(events)
+    if events:
+        attempt.answered()
+    return events
 
 
 def _may_be_empty(body: Json, attempt: int) -> bool:

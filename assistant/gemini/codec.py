@@ -8,8 +8,7 @@ from typing import Any
 import orjson
 
 from assistant.llm.errors import Transient
-
-Json = dict[str, Any]
+from assistant.llm.messages import Json
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

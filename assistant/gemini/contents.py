@@ -1,12 +1,15 @@
 """Request bodies, and the contents that make up a conversation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from .codec import Json, clean, encode
+from assistant.llm.messages import Call, Json
+from assistant.llm.meter import BYTES_PER_TOKEN
+
+from .codec import clean, encode
 
 # Thinking is spent from this cap too, and a request without one can run on for minutes.
 MAX_OUTPUT_TOKENS = 8192
+_AUDIO_BYTES_PER_TOKEN = 160  # Base64 of 32 kbit/s speech, at 32 tokens a second.
 
 # What browsers and phones call a format, to the name that both backends list.
 _AUDIO_ALIASES = {
@@ -18,15 +21,6 @@ _AUDIO_ALIASES = {
     "audio/x-flac": "audio/flac",
     "audio/x-aac": "audio/aac",
 }
-
-
-@dataclass(frozen=True)
-class Call:
-    """A function call that the model asks for."""
-
-    name: str
-    args: Json
-    id: str | None = None
 
 
 def request(
@@ -52,24 +46,26 @@ def user_content(*parts: str | Json) -> Json:
     return {"role": "user", "parts": [{"text": p} if isinstance(p, str) else p for p in parts]}
 
 
-def model_content(text: str) -> Json:
-    return {"role": "model", "parts": [{"text": text}]}
-
-
-def audio_part(mime: str, data_b64: str) -> Json:
+def media_part(mime: str, data_b64: str) -> Json:
     mime = mime.partition(";")[0].strip().lower()
     return {"inlineData": {"mimeType": _AUDIO_ALIASES.get(mime, mime), "data": data_b64}}
 
 
+def result_part(call: Call, result: Json) -> Json:
+    response = {"name": call.name, "response": _without_references(result)}
+    return {"functionResponse": response | ({"id": call.id} if call.id else {})}
+
+
 def results_content(calls: Sequence[Call], results: Sequence[Json]) -> Json:
     """The one content that answers all the calls of a reply, in their order."""
-    parts = []
-    for call, result in zip(calls, results, strict=True):
-        response = {"name": call.name, "response": _without_references(result)}
-        if call.id:
-            response["id"] = call.id
-        parts.append({"functionResponse": response})
-    return user_content(*parts)
+    return user_content(*(result_part(*pair) for pair in zip(calls, results, strict=True)))
+
+
+def estimate_tokens(body: Json, size: int) -> int:
+    """Roughly the tokens in a body that takes `size` bytes on the wire."""
+    parts = (part for content in body["contents"] for part in content["parts"])
+    audio = sum(len(part["inlineData"]["data"]) for part in parts if "inlineData" in part)
+    return (size - audio) // BYTES_PER_TOKEN + audio // _AUDIO_BYTES_PER_TOKEN
 
 
 def calls_in(content: Json) -> tuple[Call, ...]:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .codec import Json
 from assistant.llm.errors import Misconfigured, Transient
+from assistant.llm.messages import Json
 
 DIMENSIONS = 768
 _BATCH_SIZE = 100

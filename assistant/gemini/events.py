@@ -1,6 +1,8 @@
 """A streamed response's bytes, into events."""
 
-from .codec import Json, decode
+from assistant.llm.messages import Json
+
+from .codec import decode
 
 _OTHER_SSE_LINES = (b":", b"event:", b"id:", b"retry:")
 

@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
-from .codec import Json
-from assistant.llm.errors import GeminiError, Misconfigured, Rejected, Transient, Unavailable
+from assistant.llm.errors import Misconfigured, ModelError, Rejected, Transient, Unavailable
+from assistant.llm.messages import Json
+
+from .shapes import error_object
 
 _CONSTANT = re.compile(r"[A-Z_]{1,60}")
 _SECONDS = re.compile(r"\d+(\.\d+)?s")
@@ -15,10 +17,9 @@ _UNFIT_MODEL = re.compile(
 )
 
 
-def explain(status: int, error: Any, *, model_setting: str, vertex: bool) -> GeminiError:
+def explain(status: int, error: Any, *, model_setting: str, vertex: bool) -> ModelError:
     """The exception for an error object, sent as a response's body or in mid-stream."""
-    if not isinstance(error, dict):
-        error = {}
+    error = error_object(error)
     if status == 200:
         status = code if isinstance(code := error.get("code"), int) else 500
     details = {
@@ -49,7 +50,7 @@ def explain(status: int, error: Any, *, model_setting: str, vertex: bool) -> Gem
 def _quota(said: str, details: dict[str, Json]) -> Unavailable:
     # A spent daily quota also advertises a short delay: only its id tells it apart.
     violations = details.get("QuotaFailure", {}).get("violations", ())
-    if any("PerDay" in violation.get("quotaId", "") for violation in violations):
+    if any("PerDay" in str(violation.get("quotaId")) for violation in violations):
         return Unavailable(f"{said}: the daily quota is spent.")
     delay = str(details.get("RetryInfo", {}).get("retryDelay"))
     return Transient(f"{said}.", wait=float(delay[:-1]) if _SECONDS.fullmatch(delay) else 0)

@@ -1,12 +1,15 @@
 """The model's reply, put together from the events of one attempt."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
 
-from .codec import Json, clean
-from .contents import Call, calls_in
 from assistant.llm.errors import Rejected, Transient
-from assistant.llm.meter import Bill
+from assistant.llm.messages import Json, Reply
+from assistant.llm.meter import BYTES_PER_TOKEN, Bill
+
+from .codec import clean
+from .contents import calls_in
+
+PROVIDER = "gemini"
 
 _FILTERED = {
     "BLOCKLIST",
@@ -30,21 +33,6 @@ _BOTCHED = {
 }
 
 
-@dataclass(frozen=True)
-class Reply:
-    """`content` is for Gemini, to replay as it is. `text` and `calls` are for the application."""
-
-    content: Json
-    text: str
-    calls: tuple[Call, ...]
-    finish: Literal["stop", "cut", "blocked"]
-
-
-@dataclass(frozen=True)
-class Restart:
-    """Drop the text streamed so far: a new attempt follows."""
-
-
 class Draft:
     """A reply in the making."""
 
@@ -53,6 +41,7 @@ class Draft:
         self._parts: list[Json] = []
         self._texts: list[str] = []
         self._size = 0
+        self._usage: Json = {}  # Each report is a running total, and may leave figures out.
         self._reason = ""
 
     def add(self, events: list[Json]) -> str:
@@ -71,7 +60,8 @@ class Draft:
                     # A botched call can leak as text, in the event that gives the reason.
                     if reason not in _BOTCHED and reason not in _FILTERED:
                         delta += text
-            self._bill.update(event.get("usageMetadata") or {}, self._size)
+            self._usage.update(event.get("usageMetadata") or {})
+        self._charge()
         if delta:
             delta = clean(delta)
             self._texts.append(delta)
@@ -87,10 +77,19 @@ class Draft:
         if reason == "MISSING_THOUGHT_SIGNATURE":
             raise Rejected(f"Gemini finished with {reason}.")
         if reason in _FILTERED:
-            return Reply(content, text, (), "blocked")
+            return Reply(PROVIDER, content, text, (), "blocked")
         calls = calls_in(content) if reason == "STOP" else ()
         if not (calls or text.strip() or reason == "MAX_TOKENS"):
             if not (allow_empty and reason == "STOP"):
                 raise Transient("Gemini's answer is empty.")
             text = ""
-        return Reply(content, text, calls, "stop" if reason == "STOP" else "cut")
+        return Reply(PROVIDER, content, text, calls, "stop" if reason == "STOP" else "cut")
+
+    def _charge(self) -> None:
+        usage = self._usage
+        self._bill.charge(
+            usage.get("promptTokenCount") or self._bill.estimate,
+            usage.get("candidatesTokenCount") or math.ceil(self._size / BYTES_PER_TOKEN),
+            usage.get("thoughtsTokenCount") or 0,
+            usage.get("cachedContentTokenCount") or 0,
+        )

@@ -5,10 +5,10 @@ import io
 import re
 import wave
 
-from .codec import Json
-from .contents import user_content
 from assistant.llm.errors import Rejected, Transient
-from .reply import Reply
+from assistant.llm.messages import Json, Reply
+
+from .contents import user_content
 
 
 def speech_request(text: str, voice: str) -> Json:

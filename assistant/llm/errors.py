@@ -1,20 +1,20 @@
 """The ways a call fails. No message holds a key, or text from a request or a response."""
 
 
-class GeminiError(Exception):
-    """A call to Gemini failed."""
+class ModelError(Exception):
+    """A call to a model failed."""
 
 
-class Misconfigured(GeminiError):
+class Misconfigured(ModelError):
     """No call can succeed until the setting named in the message is fixed."""
 
 
-class Rejected(GeminiError):
-    """Gemini refuses this one request, for instance because it is too long."""
+class Rejected(ModelError):
+    """The provider refuses this one request, for instance because it is too long."""
 
 
-class Unavailable(GeminiError):
-    """Gemini cannot answer now, and may later."""
+class Unavailable(ModelError):
+    """The provider cannot answer now, and may later."""
 
 
 class Transient(Unavailable):

@@ -1,12 +1,12 @@
-"""When to try again, and after how long."""
+"""When to try a call again, and after how long."""
 
 import asyncio
 import logging
 import random
 import time
 
-from .errors import Transient
 from .attempt import Order
+from .errors import Transient
 
 logger = logging.getLogger(__name__)
 

@@ -25,6 +25,10 @@ class Credentials:
         headers["authorization"] = f"Bearer {self.token}"
 
 
+def model_content(text):
+    return {"role": "model", "parts": [{"text": text}]}
+
+
 def asking(*contents, model=MODEL, **options):
     return request(contents or [user_content("Hello?")], system="Be brief.", model=model, **options)
 

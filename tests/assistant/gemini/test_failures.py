@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from assistant.gemini import GeminiError, Meter, Misconfigured, Rejected, Unavailable, user_content
+from assistant.gemini import Meter, Misconfigured, Rejected, Unavailable, user_content
+from assistant.llm import ModelError
 from assistant.llm.breaker import FAILURES_TO_OPEN
 from tests.standin import fail, hang, quota, raw, say
 
@@ -146,7 +147,7 @@ async def test_quick_errors_among_slow_answers_do_not_open_it(gemini, standin, c
 
     standin.script(*[by_question] * 200)
     answers = await outcomes(streamed(gemini, asking(user_content(str(n)))) for n in range(60))
-    assert not [answer for answer in answers if isinstance(answer, GeminiError)]
+    assert not [answer for answer in answers if isinstance(answer, ModelError)]
     assert "pausing" not in caplog.text
 
 

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from assistant.gemini import GeminiError, Meter, Misconfigured, Unavailable, results_content
+from assistant.gemini import Meter, Misconfigured, Unavailable, results_content
+from assistant.llm import ModelError
 from tests.standin import recorded, say
 
 from .conftest import EMBED, MODEL, TTS, asking, streamed
@@ -71,7 +72,7 @@ async def test_a_recorded_answer_is_understood(gemini, standin, name, index, exp
             assert "".join(deltas) == reply.text
         else:
             reply = await gemini.generate(MODEL, asking(), Meter())
-    except GeminiError as error:
+    except ModelError as error:
         assert isinstance(expected, type) and isinstance(error, expected)
         return
     if isinstance(expected, int):

@@ -11,12 +11,11 @@ from assistant.gemini import (
     Meter,
     Restart,
     Unavailable,
-    audio_part,
-    calls_in,
-    model_content,
     results_content,
     user_content,
 )
+from assistant.gemini.contents import calls_in, media_part
+from tests.assistant.gemini.conftest import model_content
 from tests.standin import blocked, call, calls, cut, empty, fail, hang, raw, say
 
 from .conftest import MODEL, asking, streamed, until
@@ -169,7 +168,7 @@ async def test_leaving_a_stream_closes_the_request_and_keeps_the_count(gemini, s
 async def test_cancelling_before_any_answer_closes_the_request_and_estimates(gemini, standin):
     standin.script(hang())
     meter = Meter()
-    ten_seconds = audio_part("audio/webm", "AAAA" * 13_000)
+    ten_seconds = media_part("audio/webm", "AAAA" * 13_000)
     task = asyncio.create_task(
         streamed(gemini, asking(user_content("x" * 400, ten_seconds)), meter)
     )

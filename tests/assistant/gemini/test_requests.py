@@ -14,10 +14,10 @@ from assistant.gemini import (
     Misconfigured,
     Service,
     Unavailable,
-    audio_part,
     results_content,
     user_content,
 )
+from assistant.gemini.contents import media_part
 
 from .conftest import MODEL, Credentials, asking, streamed
 
@@ -32,7 +32,7 @@ AUDIO = ["webm;codecs=opus", "OGG; codecs=opus", "wav", "x-wav", "mpeg", "mp3", 
 @pytest.mark.parametrize("backend", ["gemini", "vertex"])
 @pytest.mark.parametrize("model", [MODEL, "gemini-2.5-pro", f"models/{MODEL}", "gemini-4-neon"])
 async def test_each_model_family_takes_the_request(request, standin, backend, model):
-    clips = [audio_part(f"audio/{kind}", "AAAA") for kind in AUDIO]
+    clips = [media_part(f"audio/{kind}", "AAAA") for kind in AUDIO]
     body = asking(user_content("Listen.", *clips), model=model, tools=[TOOL])
     await streamed(request.getfixturevalue(backend), body, model=model)
     [sent] = standin.requests

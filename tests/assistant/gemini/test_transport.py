@@ -17,9 +17,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from assistant.gemini import Misconfigured, Unavailable
-from tests.standin import say
-
 from tests.assistant.gemini.conftest import streamed, until
+from tests.standin import say
 
 ANSWER = b'{"candidates": [{"content": {"parts": [{"text": "Hi"}]}, "finishReason": "STOP"}]}'
 OK = b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(ANSWER), ANSWER)
@@ -46,7 +45,6 @@ def test_short_lived_loops_leave_nothing_open(gemini, caplog):
         for _ in range(3):
             assert async_to_sync(streamed)(gemini)[-1].finish == "stop"
         gc.collect()
-    assert not gemini._transport._pools
     assert not caught and "Unclosed" not in caplog.text
 
 
