@@ -1,4 +1,4 @@
-"""The ASGI application: which door a request goes through."""
+"""The ASGI application: Django, but for the visitors' stream and the probes."""
 
 import os
 from typing import Any
@@ -6,14 +6,11 @@ from typing import Any
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-pages: Any = get_asgi_application()  # this sets Django up, which the imports below need
+django: Any = get_asgi_application()  # this sets Django up, which the imports below need
 
 from assistant.api.consumer import PublicStream  # noqa: E402
-from assistant.api.handlers import API_PATHS  # noqa: E402
 from config.server import edge, probes  # noqa: E402
-from config.handler import ApiHandler  # noqa: E402
 
-api = ApiHandler()
 DIRECT: dict[str, edge.Application] = {
     "/public/ai/chat/stream": PublicStream.as_asgi(),
     "/healthz": probes.health,
@@ -23,9 +20,7 @@ DIRECT: dict[str, edge.Application] = {
 
 
 async def route(scope: edge.Scope, receive: edge.Receive, send: edge.Send) -> None:
-    path = scope["path"]
-    door = DIRECT.get(path) or (api if path.startswith(API_PATHS) else pages)
-    await door(scope, receive, send)
+    await DIRECT.get(scope["path"], django)(scope, receive, send)
 
 
 application = edge.Edge(route)

@@ -4,8 +4,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from config.database import postgres
 from config import values
+from config.database import postgres
 from config.environment import kept_secret_key, text
 
 PACKAGE = Path(__file__).resolve().parent
@@ -30,7 +30,7 @@ PARLOIR_EMBEDDER = values.choice(
     "PARLOIR_EMBEDDER", "gemini" if PARLOIR_MODE == "gemini" else "none", "gemini", "local", "none"
 )
 PARLOIR_EMBEDDERS = {
-    "gemini": "assistant.embedder.GeminiEmbedder",
+    "gemini": "assistant.service.GeminiEmbedder",
     "local": "knowledge.embedding.local.LocalEmbedder",
 }
 PARLOIR_LOCAL_MODEL = text("PARLOIR_LOCAL_MODEL", "ibm-granite/granite-embedding-107m-multilingual")
@@ -180,6 +180,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "knox",
+    "pgtrigger",
     "procrastinate.contrib.django",
     "rest_framework",
     "servestatic",
@@ -221,7 +222,17 @@ SERVESTATIC_USE_FINDERS = True
 
 REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "assistant.api.authentication.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_THROTTLE_CLASSES": ["assistant.api.limits.Throttle"],
+    # Only JSON, which also makes a browser ask before it posts from another origin.
+    "DEFAULT_PARSER_CLASSES": ["assistant.api.formats.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "assistant.api.formats.AlwaysJSON",
+    "EXCEPTION_HANDLER": "assistant.api.errors.exception_handler",
 }
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None}
 SPECTACULAR_SETTINGS = {
@@ -229,7 +240,10 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "`/api/v1/` takes a session or a token; `/public/` is for visitors.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
-    "POSTPROCESSING_HOOKS": ["assistant.api.openapi.add_streams", "assistant.api.openapi.add_errors"],
+    "POSTPROCESSING_HOOKS": [
+        "assistant.api.openapi.add_streams",
+        "assistant.api.openapi.add_errors",
+    ],
 }
 
 PARLOIR_LOG_LEVEL = values.choice("PARLOIR_LOG_LEVEL", "info", "info", "warning", "error").upper()

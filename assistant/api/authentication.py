@@ -1,4 +1,4 @@
-"""The two ways in for staff: a token, which is stored hashed, or a session with CSRF."""
+"""Staff's API tokens, which are stored hashed."""
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -6,9 +6,7 @@ from django.utils.translation import gettext as _
 from knox.auth import TokenAuthentication
 from knox.crypto import hash_token
 from knox.models import AuthToken
-from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import AuthenticationFailed
-from rest_framework.request import Request
 
 
 class BearerAuthentication(TokenAuthentication):
@@ -20,9 +18,3 @@ class BearerAuthentication(TokenAuthentication):
             return live.get(digest=digest, user__is_active=True).user, None
         except AuthToken.DoesNotExist:
             raise AuthenticationFailed(_("Invalid token.")) from None
-
-
-class CookieAuthentication(SessionAuthentication):
-    def enforce_csrf(self, request: Request) -> None:
-        # On Django's own request, so that the check leaves the JSON body unread.
-        super().enforce_csrf(request._request)  # type: ignore[arg-type]

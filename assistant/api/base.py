@@ -1,60 +1,58 @@
-"""What every API view does first: identify the caller and count the request."""
+"""What the API's views share."""
 
+from functools import cache, cached_property
 from typing import Any
 
 from adrf.views import APIView
 from django.db import connection
-from django.http import HttpResponse
-from rest_framework.exceptions import APIException, NotAuthenticated
-from rest_framework.renderers import JSONRenderer
+from rest_framework.exceptions import APIException, Throttled
+from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
-from assistant.api import errors, limits
 from assistant.accounts.addresses import client_address
-from assistant.api.authentication import BearerAuthentication, CookieAuthentication
+from assistant.api import limits
 from assistant.chat.question import Asker
 
 
 class View(APIView):
-    renderer_classes = [JSONRenderer]
-    permission_classes: list[Any] = []
-    limit: limits.Limit
-    asker: Asker
+    """For staff, as the settings say, unless it is also a `PublicView`."""
 
-    def valid(self, shape: type[Serializer]) -> Any:
-        return errors.validated(self.request._request, shape)
+    limit = limits.STAFF
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return JSONRenderer(), JSONRenderer.media_type  # whatever `Accept` says
+    @cached_property
+    def asker(self) -> Asker:
+        user = self.request.user
+        return Asker(user if user.is_authenticated else None, client_address(self.request))
 
-    def handle_exception(self, exc: Exception) -> HttpResponse:
-        return errors.error_response(exc)
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return super().default_response_headers | {"Cache-Control": "no-store"}
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        try:
+            super().initial(request, *args, **kwargs)
+        except APIException as refusal:
+            if not isinstance(refusal, Throttled):
+                self.check_throttles(request)  # DRF would not count a caller that it turns away
+            raise
+        finally:
+            if self.view_is_async:
+                connection.close()  # or it would be held for as long as the model writes
 
 
 class PublicView(View):
     """A cookie or a token changes nothing here."""
 
     authentication_classes: list[Any] = []
+    permission_classes = [AllowAny]
     limit = limits.PUBLIC
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        self.asker = Asker(None, client_address(request._request))
-        self.limit.count(request._request, self.asker)
+
+def validated(request: Request, shape: type[Serializer]) -> Any:
+    return _serializer(shape).run_validation(request.data)
 
 
-class StaffView(View):
-    authentication_classes = [BearerAuthentication, CookieAuthentication]
-    limit = limits.STAFF
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        try:
-            if not request.user.is_authenticated:
-                raise NotAuthenticated()
-        except APIException:
-            limits.STAFF.count(request._request, Asker(None, client_address(request._request)))
-            raise
-        finally:
-            connection.close()  # or it would be held for as long as the model writes
-        self.asker = Asker(request.user)
-        self.limit.count(request._request, self.asker)
+@cache
+def _serializer(shape: type[Serializer]) -> Serializer:
+    return shape()  # building one costs more than using it, and `run_validation` keeps no state

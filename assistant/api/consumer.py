@@ -1,4 +1,4 @@
-"""`/public/ai/chat/stream`: the busiest door, which skips Django's middleware and threads."""
+"""`/public/ai/chat/stream`: the busiest door, a Channels consumer that needs no thread."""
 
 import asyncio
 from io import BytesIO
@@ -13,10 +13,12 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils import translation
 from rest_framework.exceptions import MethodNotAllowed
+from rest_framework.request import Request
 
-from assistant.api import errors, limits, questions, sse
 from assistant.accounts.addresses import client_address
+from assistant.api import errors, limits, questions, sse
 from assistant.api.fields import accepted_language
+from assistant.api.formats import JSONParser
 from assistant.chat.question import Asker
 from prompts import languages
 
@@ -32,9 +34,9 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
             limits.PUBLIC.count(request, asker)
         if request.method != "POST":
             raise MethodNotAllowed(str(request.method))
-        return await sse.respond(questions.ask(request, asker))
+        return await sse.respond(questions.events(Request(request, [JSONParser()]), asker))
     except Exception as error:
-        response = errors.error_response(error)
+        response = errors.as_response(error)
         response["Allow"] = "POST, OPTIONS"
         return response
 

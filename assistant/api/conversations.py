@@ -1,16 +1,18 @@
-"""Stores a rating, and its comment, on the turn itself."""
+"""Stored conversations: reading, deleting and rating."""
 
-from django.http import HttpResponse
+from uuid import UUID
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
+from rest_framework.response import Response
 
-from assistant.conversations import threads
-from assistant.api.base import PublicView, StaffView, View
+from assistant.api import schema
+from assistant.api.base import PublicView, View, validated
 from assistant.api.limits import Limit
-from assistant.database import visit
-from assistant.models import Turn
+from assistant.conversations import threads
 
 
 class RatingSerializer(serializers.Serializer):
@@ -22,25 +24,46 @@ class RatingSerializer(serializers.Serializer):
     )
 
 
+class Thread(View):
+    @extend_schema(responses=schema.THREAD)
+    def get(self, request: Request, id: UUID) -> Response:
+        return Response(threads.thread(get_object_or_404(threads.owned(self.asker.user), pk=id)))
+
+
+class StaffThread(Thread):
+    """One of the user's conversations."""
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID) -> Response:
+        get_object_or_404(threads.owned(self.asker.user), pk=id).delete()
+        return Response(status=204)
+
+
+class PublicThread(PublicView, Thread):
+    """A visitor's conversation."""
+
+    limit = Limit("public-thread", "60/m")  # the widget reads it on every page
+
+
 class Feedback(View):
+    """Rate an answer in one of the user's conversations."""
+
     limit = Limit("feedback", "60/m")  # a thumb must not spend a question
 
     @extend_schema(request=RatingSerializer, responses={204: None})
-    async def post(self, request: Request) -> HttpResponse:
-        data = self.valid(RatingSerializer)
-        conversation = threads.owned(self.asker.user).filter(pk=data["conversation"])
-        turn = Turn.objects.filter(pk=data["turn"], conversation__in=conversation)
-        rating = data["rating"] or None
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        data = validated(request, RatingSerializer)
+        turns = threads.turns_of(self.asker.user, data["conversation"])
+        turn = get_object_or_404(turns.select_for_update(no_key=True), pk=data["turn"])
+        turn.rating = data["rating"] or None
         # A comment explains one rating, and goes with it.
-        comment = (rating and data.get("comment")) or ""
-        if not await visit(turn.update, rating=rating, comment=comment):
-            raise NotFound()
-        return HttpResponse(status=204)
+        turn.comment = (turn.rating and data.get("comment")) or ""
+        turn.save(update_fields=["rating", "comment"])
+        return Response(status=204)
 
 
-class StaffFeedback(Feedback, StaffView):
-    """Rate an answer in one of the user's conversations."""
-
-
-class PublicFeedback(Feedback, PublicView):
+class PublicFeedback(PublicView, Feedback):
     """Rate an answer in a visitor's conversation."""
+
+    limit = Feedback.limit

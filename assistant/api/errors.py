@@ -1,87 +1,95 @@
-"""JSON in and out, and errors as DRF shapes them, for the views and the consumer alike."""
+"""Puts each failure in the API's terms. The cause of a fault of ours goes to the log."""
 
-import json
 import logging
-from dataclasses import is_dataclass
-from functools import cache
+import math
 from typing import Any
 
-import orjson
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import OperationalError
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
-from rest_framework import exceptions
-from rest_framework.serializers import Serializer
+from django.views import defaults
+from rest_framework import exceptions, views
+from rest_framework.response import Response
 
-from assistant.gemini import Misconfigured, Rejected, Unavailable
+from assistant.chat import errors as chat
+from assistant.llm import Misconfigured, Rejected, Unavailable
 
 logger = logging.getLogger(__name__)
 
-
-def validated(request: HttpRequest, shape: type[Serializer]) -> Any:
-    # Only JSON, which also makes a browser ask before it posts from another origin.
-    if request.content_type != "application/json":
-        raise exceptions.UnsupportedMediaType(request.content_type or "")
-    try:
-        data = orjson.loads(request.body)  # it refuses deep nesting and lone surrogates
-    except orjson.JSONDecodeError as error:
-        raise exceptions.ParseError(f"JSON parse error - {error}") from None
-    del request._body  # DRF's request outlives its answer, and a recording is large
-    if data is None:
-        raise exceptions.ParseError("JSON parse error - expected an object")
-    return _serializer(shape).run_validation(data)
+API_PATHS = ("/api/v1/", "/public/")
+RETRY_SECONDS = 2
 
 
-@cache
-def _serializer(shape: type[Serializer]) -> Serializer:
-    return shape()  # building one costs more than using it, and `run_validation` keeps no state
+class Refusal(exceptions.APIException):
+    def __init__(self, status: int, detail: Any, wait: int | None = None) -> None:
+        super().__init__(detail)
+        self.status_code, self.wait = status, wait
 
 
-def dumps(data: Any, option: int = orjson.OPT_NON_STR_KEYS) -> bytes:
-    try:
-        return orjson.dumps(data, str, option)
-    except orjson.JSONEncodeError:  # a model's or a tool's number can be over 64 bits
-        return json.dumps(data, default=lambda v: vars(v) if is_dataclass(v) else str(v)).encode()
-
-
-def json_response(data: Any, status: int = 200) -> HttpResponse:
-    response = HttpResponse(dumps(data), "application/json", status)
-    response["Cache-Control"] = "no-store"
-    return response
-
-
-def error_response(error: Exception) -> HttpResponse:
-    status, detail = explain(error)
-    response = json_response(detail if isinstance(detail, dict) else {"detail": detail}, status)
-    if status == 401:
-        response["WWW-Authenticate"] = "Bearer"
-    if wait := getattr(error, "wait", None):
-        response["Retry-After"] = str(wait)
-    return response
-
-
-def explain(error: Exception) -> tuple[int, Any]:
-    """A status and what the client may know. The cause of a fault of ours goes to the log."""
+def explain(error: Exception) -> exceptions.APIException:
     match error:
         case exceptions.APIException():
-            return error.status_code, error.detail
-        case Http404():
-            return explain(exceptions.NotFound())
+            return error
+        case Http404() | chat.NotFound():
+            return exceptions.NotFound()
+        case chat.NotPending():
+            return Refusal(409, _("This action is no longer waiting for confirmation."))
+        case chat.TooBusy():
+            detail = _("The server is too busy for this action. Nothing was done: confirm again.")
+            return Refusal(503, detail, RETRY_SECONDS)
+        case chat.Deactivated():
+            return Refusal(401, _("You are signed out. Reload the page to sign in."))
+        case chat.Capped():
+            return exceptions.Throttled(
+                math.ceil(error.seconds), _("Today's usage limit is reached.")
+            )
         case DisallowedHost():
             logger.warning("Refused a request for a host that is not PARLOIR_URL's.")
-            return 400, "This is not the site's address: see PARLOIR_URL."
+            return Refusal(400, "This is not the site's address: see PARLOIR_URL.")
         case RequestDataTooBig():
-            return 413, f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes."
+            return Refusal(413, f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes.")
         case Misconfigured():
-            logger.error("Gemini is not set up correctly: %s", error)
-            return 500, _("The assistant is not set up correctly. The server's log says why.")
+            logger.error("The model is not set up correctly: %s", error)
+            return Refusal(
+                500, _("The assistant is not set up correctly. The server's log says why.")
+            )
         case Rejected():
-            logger.warning("Gemini rejected a request: %s", error)
-            return 400, _("The AI service could not process this request.")
+            logger.warning("The model rejected a request: %s", error)
+            return Refusal(400, _("The AI service could not process this request."))
         case Unavailable() | OperationalError():
             logger.warning("Unavailable: %s", error)
-            return 503, _("The service is unavailable right now. Please try again in a moment.")
+            return Refusal(
+                503, _("The service is unavailable right now. Please try again in a moment.")
+            )
     logger.error("A request failed.", exc_info=error)
-    return 500, exceptions.APIException.default_detail
+    return exceptions.APIException()
+
+
+def exception_handler(error: Exception, context: dict[str, Any]) -> Response:
+    response = views.exception_handler(explain(error), context)
+    assert response is not None
+    return response
+
+
+def as_response(error: Exception) -> HttpResponse:
+    """The same, outside a DRF view."""
+    handled = exception_handler(error, {})
+    response = JsonResponse(handled.data, status=handled.status_code)
+    if "Retry-After" in handled:
+        response["Retry-After"] = handled["Retry-After"]
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    # On a page too, a wrong host is told why, and the log says what to set.
+    if request.path.startswith(API_PATHS) or isinstance(exception, DisallowedHost):
+        return as_response(exception)
+    return defaults.bad_request(request, exception)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith(API_PATHS):
+        return as_response(exception)
+    return defaults.page_not_found(request, exception)

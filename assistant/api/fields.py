@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation.trans_real import parse_accept_lang_header
 from rest_framework import serializers
 
-from assistant.chat.question import Audio
+from assistant.llm import Audio
 from prompts import languages
 
 AUDIO_TYPES = ("webm", "ogg", "wav", "mpeg", "mp3", "mp4", "m4a", "aac", "flac")

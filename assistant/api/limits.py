@@ -3,11 +3,14 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
 from django_ratelimit.core import get_usage
 from rest_framework.exceptions import Throttled
+from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
 
 from assistant.chat.question import Asker
 
@@ -34,3 +37,11 @@ class Limit:
 
 STAFF = Limit("staff", "PARLOIR_RATE_STAFF")
 PUBLIC = Limit("public", "PARLOIR_RATE_PUBLIC")
+
+
+class Throttle(BaseThrottle):
+    """Counts the view's `asker` against its `limit`."""
+
+    def allow_request(self, request: Request, view: Any) -> bool:
+        view.limit.count(request, view.asker)
+        return True

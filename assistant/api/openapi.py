@@ -41,7 +41,6 @@ class Bearer(OpenApiAuthenticationExtension):
 
 
 class Cookie(SessionScheme):
-    target_class = "assistant.api.authentication.CookieAuthentication"
     name = "session"
     priority = 1
 

@@ -1,19 +1,23 @@
-"""Validates a chat request, the same way at every door."""
+"""Validates a chat request and has it answered, the same way at every door."""
 
 from collections.abc import AsyncIterator
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest
 from django.utils import translation
 from django.utils.translation import gettext as _
 from rest_framework import serializers
+from rest_framework.request import Request
 
-from assistant.chat import ask, profiles
-from assistant.api import errors, slots
+from assistant.api import slots
+from assistant.api.base import validated
 from assistant.api.fields import AudioField, LanguageField, accepted_language
+from assistant.chat.ask import ask
 from assistant.chat.events import Event
-from assistant.chat.question import Asker, Decision, Message, Question
+from assistant.chat.history import STAFF_MESSAGES, VISITOR_MESSAGES
+from assistant.chat.question import Asker, Decision, Question
+from assistant.llm import Message
+from assistant.voice.narration import with_sentences
 from prompts import languages
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
@@ -37,7 +41,7 @@ class HistoryField(serializers.ListField):
         items = super().to_internal_value(
             data[-self.messages :] if isinstance(data, list) else data
         )
-        return tuple(Message(item["role"], item["text"][: self.characters]) for item in items)
+        return tuple(Message.of(item["role"], item["text"][: self.characters]) for item in items)
 
 
 class DecisionSerializer(serializers.Serializer):
@@ -53,7 +57,7 @@ class VisitorQuestion(serializers.Serializer):
     audio = AudioField(256_000, **OPTIONAL)
     lang = LanguageField(allow_blank=True, **OPTIONAL)
     conversation = serializers.UUIDField(**OPTIONAL)
-    history = HistoryField(profiles.VISITOR_HISTORY, 4000)
+    history = HistoryField(VISITOR_MESSAGES, 4000)
     speak = serializers.BooleanField(required=False, help_text="Send `sentence` events.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -72,14 +76,18 @@ class VisitorQuestion(serializers.Serializer):
 class StaffQuestion(VisitorQuestion):
     message = serializers.CharField(max_length=4000, allow_blank=True, **OPTIONAL)
     audio = AudioField(716_800, **OPTIONAL)
-    history = HistoryField(profiles.STAFF_HISTORY, 16_000)
+    history = HistoryField(STAFF_MESSAGES, 16_000)
     approval = DecisionSerializer(**OPTIONAL)
 
 
-def ask(request: HttpRequest, asker: Asker) -> AsyncIterator[Event]:
-    data = errors.validated(request, StaffQuestion if asker.user else VisitorQuestion)
+def events(request: Request, asker: Asker) -> AsyncIterator[Event]:
+    data = validated(request, StaffQuestion if asker.user else VisitorQuestion)
     if "lang" not in data:
         # Staff may have picked a language, which a cookie keeps. A visitor's cookies never count.
         picked = asker.user and languages.normalise(translation.get_language() or "")
         data["lang"] = picked or accepted_language(request)
-    return slots.holding(asker, ask.ask(Question(asker, **data)))
+    question = Question(asker, **data)
+    answering = slots.holding(asker, ask(question))
+    if question.audio or question.speak:
+        return with_sentences(answering, resumed=bool(question.approval))
+    return answering

@@ -6,7 +6,6 @@ from typing import Literal
 from drf_spectacular.types import OpenApiTypes
 from pydantic import RootModel
 
-from assistant.conversations.threads import PastAnswer
 from assistant.chat.events import Answer
 
 
@@ -22,6 +21,14 @@ class Result:
 class Found:
     results: list[Result]
     mode: Literal["hybrid", "keyword"]
+
+
+@dataclass(frozen=True)
+class PastAnswer(Answer):
+    question: str
+    rating: int | None
+    author: str | None
+    stopped: bool
 
 
 @dataclass(frozen=True)

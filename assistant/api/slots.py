@@ -4,24 +4,18 @@ from collections import Counter
 from collections.abc import AsyncIterator
 
 from django.conf import settings
-from django.utils.translation import gettext_lazy as _
-from rest_framework.exceptions import APIException, Throttled
+from django.utils.translation import gettext as _
+from rest_framework.exceptions import Throttled
 
 from assistant.api import limits
+from assistant.api.errors import RETRY_SECONDS, Refusal
 from assistant.chat.events import Event
 from assistant.chat.question import Asker
 
 EVERYONE, VISITORS = "everyone", "visitors"
 LEAST = 10  # for one caller, however low the rate limit
-RETRY_SECONDS = 2
 
 taken: Counter[str] = Counter()
-
-
-class AtCapacity(APIException):
-    status_code = 503
-    default_detail = _("The assistant is at capacity.")
-    wait = RETRY_SECONDS
 
 
 async def holding(asker: Asker, events: AsyncIterator[Event]) -> AsyncIterator[Event]:
@@ -37,7 +31,7 @@ async def holding(asker: Asker, events: AsyncIterator[Event]) -> AsyncIterator[E
     if any(taken[name] >= bound for name, bound in own.items()):
         raise Throttled(RETRY_SECONDS)
     if any(taken[name] >= bound for name, bound in shared.items()):
-        raise AtCapacity
+        raise Refusal(503, _("The assistant is at capacity."), RETRY_SECONDS)
     taken.update(names := [*own, *shared])
     try:
         async for event in events:

@@ -3,8 +3,10 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
+from dataclasses import asdict
 from typing import get_args
 
+import orjson
 from django.http import StreamingHttpResponse
 
 from assistant.api import errors
@@ -19,23 +21,17 @@ _NAMES = {kind: kind.__name__.lower().encode() for kind in get_args(Event)} | {A
 _LINE_ENDS = {end.encode(): json.dumps(end)[1:-1].encode() for end in "\x85\u2028\u2029"}
 
 
-class EventStream(StreamingHttpResponse):
-    def __init__(self, frames: AsyncIterator[bytes]) -> None:
-        super().__init__(frames, "text/event-stream", headers=HEADERS)
-        self.frames = frames
-
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        return self.frames  # already bytes: Django would pass each through two more generators
-
-
 def frame(event: Event) -> bytes:
-    data = errors.dumps(event)
+    try:
+        data = orjson.dumps(event)
+    except orjson.JSONEncodeError:  # a model's number can be over 64 bits
+        data = json.dumps(asdict(event)).encode()
     for raw, escaped in () if data.isascii() else _LINE_ENDS.items():
         data = data.replace(raw, escaped)
     return b"event: %b\ndata: %b\n\n" % (_NAMES[type(event)], data)
 
 
-async def respond(events: AsyncIterator[Event]) -> EventStream:
+async def respond(events: AsyncIterator[Event]) -> StreamingHttpResponse:
     """Open the stream, or raise what went wrong before there was anything to show."""
     stream = _Stream(events)
     try:
@@ -45,7 +41,7 @@ async def respond(events: AsyncIterator[Event]) -> EventStream:
         raise
     if stream.refusal:
         raise stream.refusal
-    return EventStream(stream.frames())
+    return StreamingHttpResponse(stream.frames(), "text/event-stream", headers=HEADERS)
 
 
 class _Stream:
@@ -74,10 +70,13 @@ class _Stream:
             async for event in events:
                 self._add(event)
         except Exception as error:
-            if self.holding:
-                self.refusal = error
-            else:
-                self.backlog.append(Error(str(errors.explain(error)[1])))
+            refusal = errors.explain(error)
+            if not self.holding:
+                self.backlog.append(Error(str(refusal.detail)))
+                return
+            self.refusal = refusal
+            if self.backlog:  # the turn is stored: say where, as `start` would have
+                refusal.detail = {"detail": refusal.detail, **vars(self.backlog[0])}
         finally:
             self.ready.set()
             if self.timer:

@@ -2,13 +2,25 @@
 
 from django.urls import path
 
-from assistant.api import chat
+from assistant.api import chat, conversations, handoff, reference, voice
 
 urlpatterns = [
-    path("api/v1/ai/chat", chat.StaffChat.as_view()),
-    path("api/v1/ai/chat/stream", chat.StaffStream.as_view()),
-    path("api/v1/ai/conversations/<uuid:id>", chat.StaffThread.as_view()),
+    path("api/docs", reference.page, name="api-docs"),
+    path("api/schema", reference.schema, name="api-schema"),
+    path("api/v1/ai/chat", chat.Chat.as_view()),
+    path("api/v1/ai/chat/stream", chat.Stream.as_view()),
+    path("api/v1/ai/conversations/<uuid:id>", conversations.StaffThread.as_view()),
+    path("api/v1/ai/feedback", conversations.Feedback.as_view()),
+    path("api/v1/ai/handoff", handoff.AskForPerson.as_view()),
+    path("api/v1/ai/sentences", voice.Sentences.as_view()),
+    path("api/v1/ai/stt", voice.Transcribe.as_view()),
+    path("api/v1/ai/translate", voice.Translate.as_view()),
+    path("api/v1/ai/tts", voice.Speak.as_view()),
     path("api/v1/knowledge/search", chat.Search.as_view()),
     path("public/ai/chat", chat.PublicChat.as_view()),
-    path("public/ai/conversations/<uuid:id>", chat.PublicThread.as_view()),
+    path("public/ai/conversations/<uuid:id>", conversations.PublicThread.as_view()),
+    path("public/ai/feedback", conversations.PublicFeedback.as_view()),
+    path("public/ai/handoff", handoff.PublicAskForPerson.as_view()),
+    path("public/ai/sentences", voice.PublicSentences.as_view()),
+    path("public/ai/tts", voice.PublicSpeak.as_view()),
 ]

@@ -8,7 +8,7 @@ from rest_framework.exceptions import PermissionDenied
 
 from assistant.api.fields import AudioField, LanguageField
 from assistant.api.questions import OPTIONAL
-from assistant.voice import tokens
+from assistant.voice import narration
 
 LONGEST_CLIP = 716_800
 LONGEST_SPEECH = 2000
@@ -35,7 +35,7 @@ class SignedSentence(serializers.Serializer):
     token = serializers.CharField(max_length=200)
 
     def validate(self, attrs: dict[str, str]) -> dict[str, str]:
-        if not tokens.vouches_for(attrs["token"], attrs["text"]):
+        if not narration.vouches_for(attrs["token"], attrs["text"]):
             raise PermissionDenied(_("This token has expired, or is not for this text."))
         return attrs
 

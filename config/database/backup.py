@@ -13,8 +13,7 @@ from django.db import connection
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
-from config.database import postgres
-from config.database import schema
+from config.database import postgres, schema
 
 # What a database holds when it has been migrated, and nobody has used it.
 BOOKKEEPING = (

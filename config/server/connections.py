@@ -75,4 +75,4 @@ class Factory(http.HTTPFactory):
         self.channels: set[Channel] = set()
 
     def log(self, request: Any) -> None:
-        """The access log is written by `config.edge`."""
+        """The access log is written by `edge.py`."""

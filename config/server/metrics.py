@@ -8,9 +8,9 @@ from django.dispatch import receiver
 from prometheus_client import Counter, Gauge, Histogram
 
 from assistant.api import slots
-from assistant.gemini import Meter
+from assistant.chat.turns import ended
+from assistant.llm import Meter
 from assistant.models import Turn
-from assistant.signals import answered
 
 DOORS = {b"api": "api", b"public": "public", b"admin": "admin", b"static": "static"}
 DOORS |= dict.fromkeys([b"healthz", b"readyz", b"metrics"], "probes")
@@ -36,7 +36,7 @@ def count_request(path: bytes, status: int, seconds: float) -> None:
     duration.observe(seconds)
 
 
-@receiver(answered)
+@receiver(ended)
 def count_answer(turn: Turn, meter: Meter, **kwargs: Any) -> None:
     ANSWERS.labels(turn.status).inc()
     if turn.first_word_ms is not None:

@@ -7,8 +7,8 @@ from hmac import compare_digest
 import prometheus_client
 from django.conf import settings
 
-from config.server import metrics
 from config.database.health import Check
+from config.server import metrics
 from config.server.edge import Receive, Scope, Send, respond
 from knowledge.search import freshness
 

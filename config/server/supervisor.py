@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from config.server import metrics
 from config.database import postgres
 from config.environment import text
+from config.server import metrics
 
 logger = logging.getLogger(__name__)
 

@@ -15,8 +15,8 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
-from config.server import supervisor
 from config.database import schema
+from config.server import supervisor
 from knowledge.models import Document
 
 

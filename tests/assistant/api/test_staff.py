@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.asgi import get_asgi_application
 from django.test import Client
 
 from assistant.models import Conversation, ToolCall
@@ -117,3 +118,20 @@ async def test_search_gives_staff_the_ranked_passages(staff, handbook):
     assert found["mode"] == "keyword"
     assert set(found["results"][0]) == {"title", "content", "url", "score"}
     assert "4471" in found["results"][0]["content"]
+
+
+def stamp(get_response):
+    def middleware(request):
+        response = get_response(request)
+        response["X-Stamp"] = "seen"
+        return response
+
+    return middleware
+
+
+async def test_a_middleware_added_in_settings_applies_to_the_api(staff, settings, monkeypatch):
+    settings.MIDDLEWARE = [*settings.MIDDLEWARE, f"{__name__}.stamp"]
+    monkeypatch.setattr("config.asgi.django", get_asgi_application())
+    for path in (CHAT, STREAM):
+        response = await staff.post(path, json={"message": "Hi"})
+        assert response.is_success and response.headers["X-Stamp"] == "seen"
