@@ -1,6 +1,10 @@
 """Registers each feature's admin pages."""
 
 import assistant.accounts.admin
-import assistant.backoffice.admin
+import assistant.conversations.admin
 import assistant.handoff.admin
+import assistant.insights.answers
+import assistant.insights.audit
+import assistant.insights.gaps
+import assistant.studio.prompts
 import assistant.widget.admin  # noqa: F401

@@ -1,7 +1,12 @@
-"""Start-up: find the tools, and watch for deleted users."""
+"""Start-up: load the tools, set up row security, and connect the features' receivers."""
 
-from django.apps import AppConfig
-from django.db.models.signals import post_delete
+from importlib import import_module
+
+from django.apps import AppConfig, apps
+from django.conf import settings
+from django.core import checks
+from django.db.models.signals import post_delete, post_migrate, pre_migrate
+from django.utils.module_loading import module_has_submodule
 from django.utils.translation import gettext_lazy as _
 
 
@@ -11,7 +16,23 @@ class AssistantConfig(AppConfig):
 
     def ready(self) -> None:
         from assistant.accounts import leftovers
-        from assistant.tools import registry
+        from assistant.chat import turns
+        from assistant.handoff import opening
+        from assistant.tools import grants, policy
 
-        registry.install()
+        _load_tools()
+        checks.register(policy.check_owners, checks.Tags.models)
+        checks.register(grants.check_role, checks.Tags.database)
+        # These two are sent once for each app; any one app will do.
+        pre_migrate.connect(grants.before_migrating, apps.get_app_config("auth"))
+        post_migrate.connect(grants.after_migrating, apps.get_app_config("auth"))
         post_delete.connect(leftovers.release, "auth.User")
+        turns.ended.connect(opening.open_if_unfinished)
+
+
+def _load_tools() -> None:
+    import_module("assistant.tools.clock")
+    for app in apps.get_app_configs():
+        listed = {app.name, f"{type(app).__module__}.{type(app).__name__}"}
+        if listed & set(settings.PARLOIR_TOOL_APPS) and module_has_submodule(app.module, "tools"):
+            import_module(f"{app.name}.tools")

@@ -1,5 +1,5 @@
 """Registers each feature's background jobs."""
 
+import assistant.conversations.retention
 import assistant.handoff.replying
-import assistant.handoff.team
-import assistant.conversations.retention  # noqa: F401
+import assistant.handoff.team  # noqa: F401

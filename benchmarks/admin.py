@@ -25,8 +25,7 @@ from knox.models import AuthToken  # noqa: E402
 
 from assistant.contrib.hr import sample  # noqa: E402
 from assistant.models import Conversation, Gap, Handoff, Turn  # noqa: E402
-from config.database import postgres  # noqa: E402
-from config.database import schema  # noqa: E402
+from config.database import postgres, schema  # noqa: E402
 from knowledge.models import Document, Fragment  # noqa: E402
 from prompts.models import Prompt  # noqa: E402
 

@@ -21,11 +21,12 @@ from django.core.management import call_command  # noqa: E402
 from django.db import connection  # noqa: E402
 
 from config.database import postgres  # noqa: E402
-from knowledge.search import candidates, freshness  # noqa: E402
+from knowledge.access import Access  # noqa: E402
 from knowledge.embedding.protocol import literal, unit_vectors  # noqa: E402
-from knowledge.search.index import Index  # noqa: E402
 from knowledge.models import DIMENSIONS, Fragment  # noqa: E402
+from knowledge.search import candidates, freshness  # noqa: E402
 from knowledge.search.hybrid import search  # noqa: E402
+from knowledge.search.index import Index  # noqa: E402
 
 QUESTIONS = 300
 MODEL = settings.GEMINI_EMBED_MODEL
@@ -102,11 +103,11 @@ def measure(size):
     questions = [" ".join([*random.choice(texts[n], 5), *words(4)]) for n in asked]
     probes = vectors_near(points[asked])
     kinds = {
-        "staff, keywords": lambda n: search(questions[n], "staff"),
-        "staff, hybrid": lambda n: search(questions[n], "staff", probes[[n]]),
-        "public, hybrid": lambda n: search(questions[n], "public", probes[[n]]),
+        "staff, keywords": lambda n: search(questions[n], Access("staff")),
+        "staff, hybrid": lambda n: search(questions[n], Access("staff"), probes[[n]]),
+        "public, hybrid": lambda n: search(questions[n], Access("public"), probes[[n]]),
         "staff, follow-up": lambda n: search(
-            questions[n], "staff", probes[[n, n - 1]], context=questions[n - 1]
+            questions[n], Access("staff"), probes[[n, n - 1]], context=questions[n - 1]
         ),
     }
     processes = psutil.Process(), psutil.Process(connection.connection.info.backend_pid)

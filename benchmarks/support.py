@@ -21,8 +21,7 @@ from django.test import Client  # noqa: E402
 
 from assistant.conversations import retention  # noqa: E402
 from assistant.models import Conversation, Handoff, ToolCall, Turn  # noqa: E402
-from config.database import postgres  # noqa: E402
-from config.database import schema  # noqa: E402
+from config.database import postgres, schema  # noqa: E402
 
 INBOX = "/admin/assistant/handoff/"
 PASSAGE = {"n": 1, "title": "Delivery", "url": None, "content": "Parcels arrive soon. " * 30}

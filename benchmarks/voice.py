@@ -16,8 +16,8 @@ from pathlib import Path
 import django
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from assistant.voice.sentences import Sentences
 from assistant.llm.transcript import Splitter
+from assistant.voice.sentences import Sentences
 from tests.assistant.voice.microphone import SPY, hearing, recording
 from tests.servers import eventually, serve
 from tests.standin import StandIn, audio, calls, say, tone

@@ -9,7 +9,7 @@ RUN --mount=target=/source,rw pip install --no-cache-dir -c /source/constraints.
 USER parloir
 WORKDIR /home/parloir
 # PostgreSQL's programs: for backup and restore, and for running without DATABASE_URL.
-RUN python -c "from config import postgres; postgres.program('pg_dump')" \
+RUN python -c "from config.database import postgres; postgres.program('pg_dump')" \
     && rm -r .cache/parloir/conda
 
 VOLUME /data

@@ -4,8 +4,8 @@ import time
 
 from procrastinate.contrib.django import app
 
-from knowledge.sources.upload import import_uploads as import_uploads
 from knowledge.embedding.indexing import run_batches, schedule
+from knowledge.sources.upload import import_uploads as import_uploads
 
 _TURN_SECONDS = 10
 

@@ -12,9 +12,9 @@ from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from knowledge.importing.blocks import Piece
-from knowledge.sources.folder import may_have_moved
 from knowledge.models import Audience, Document, Restriction, Trace
 from knowledge.resemblance import code, heading, outline, overlap, phrases, sketch, words
+from knowledge.sources.folders import may_have_moved
 
 Kind, State = Restriction.Kind, Restriction.State
 Key = TypeVar("Key")

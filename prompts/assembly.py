@@ -1,6 +1,5 @@
 """Builds the system instruction, from what never changes to what changes most."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -9,7 +8,7 @@ from prompts.guardrails import GUARDRAILS
 from prompts.languages import NAMES
 from prompts.models import Prompt
 
-ROWS = Prompt.objects.values_list("layer", "text", "version").order_by()
+_rows = Prompt.objects.values_list("layer", "text", "version").order_by()
 
 
 @dataclass(frozen=True)
@@ -20,14 +19,11 @@ class Layers:
     instructions: str = ""
     version: int = 0
 
-    @classmethod
-    def of(cls, rows: Sequence[tuple[str, str, int]]) -> "Layers":
-        texts = {layer: text for layer, text, _ in rows}
-        return cls(**texts, version=max((version for _, _, version in rows), default=0))
-
 
 def live_layers() -> Layers:
-    return Layers.of(list(ROWS.all()))
+    rows = list(_rows.all())
+    texts = {layer: text for layer, text, _ in rows}
+    return Layers(**texts, version=max((version for _, _, version in rows), default=0))
 
 
 def assemble(layers: Layers, lang: str, *, guardrail: str = "", user: str = "") -> str:

@@ -1,4 +1,4 @@
-"""Who is calling: the client's address, believed only as far as proxies are trusted."""
+"""The client's address, believed only as far as proxies are trusted, and the site's own."""
 
 import logging
 from functools import cache, lru_cache
@@ -21,6 +21,11 @@ def client_address(request: HttpRequest) -> str:
     while hops and _is_proxy(address) and (hop := _parse(hops.pop())):
         address = hop
     return str(address if address.version == 4 else IPv6Address(int(address) >> 64 << 64))
+
+
+def site_url(request: HttpRequest) -> str:
+    """For links that leave the site."""
+    return settings.PARLOIR_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def is_trusted_peer(peer: str) -> bool:

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django_ratelimit.core import get_usage
 
 from assistant.accounts import rights, throttle
-from assistant.pages.address import site_url
+from assistant.accounts.addresses import site_url
 
 
 class ResetForm(PasswordResetForm):

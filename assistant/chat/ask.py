@@ -2,99 +2,73 @@
 
 import asyncio
 import time
-import uuid
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 
 from django.utils import translation
-from rest_framework.exceptions import NotAuthenticated, NotFound
 
-from assistant.chat import approvals, links, markdown, profiles, repeats, replies, turns
-from assistant.conversations import threads
-from assistant import signals, situation
-from assistant.chat.answer import Answering
-from assistant.database import visit
-from assistant.chat.events import Answer, Delta, Event, Reset, Start, Step
-from assistant.chat.progress import Exchange
-from assistant.models import Turn
+from assistant.chat import approvals, history, repeats, replies, spend, turns
+from assistant.chat.answer import answer
+from assistant.chat.errors import Deactivated, NotFound
+from assistant.chat.events import Delta, Event, Reset, Start
+from assistant.chat.profiles import profile_of
+from assistant.chat.progress import Progress
 from assistant.chat.question import Question
-from assistant.voice import narration
+from assistant.database import visit
+from assistant.models import Status, Turn
 from prompts import languages
+from prompts.assembly import Layers, live_layers
 
 
-def ask(question: Question) -> AsyncIterator[Event]:
-    """The events of one answer, from `Start` to the `Answer`."""
-    events = _ask(question)
-    return _filtered(
-        narration.with_sentences(events) if question.audio or question.speak else events
-    )
-
-
-async def _filtered(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
-    stream, urls = links.Stream(), set[str]()
-    async for event in events:
-        match event:
-            case Delta():
-                if text := stream.feed(event.text, urls):
-                    yield Delta(text)
-                continue
-            case Step():
-                urls.update(markdown.urls_in(event.result))
-            case Reset():
-                stream = links.Stream()
-            case Answer() if text := stream.end(urls):
-                yield Delta(text)
-        yield event
-
-
-async def _ask(question: Question) -> AsyncIterator[Event]:
+async def ask(question: Question) -> AsyncIterator[Event]:
+    """The events of one answer, from `Start` to the `Answer`. Its turn is saved however it ends."""
     started = time.monotonic()
     translation.activate(languages.locale(question.lang))
-    user = question.asker.user
-    profile = await profiles.staff(user) if user else profiles.visitor()
-    known = await visit(situation.load, question, profile)
-    decided: Step | None = None
+    question, turn, layers, capped, key = await visit(_load, question)
+    profile = await profile_of(question.asker.user, layers, capped=capped)
+    turn.prompt_version = layers.version
+    progress, decided = Progress(), None
     if question.approval:
-        turn, exchange, decided = await approvals.decide(question, known.profile)
-    else:
-        turn, exchange = _new_turn(question), Exchange()
-    answering = Answering(question, known, exchange)
+        progress, decided = await approvals.decide(question, profile)
+    remembered = repeats.recall(key)
+
+    async def save() -> replies.Written:
+        if progress.leg.first_word_at:
+            turn.first_word_ms = round(1000 * (progress.leg.first_word_at - started))
+        written = remembered.written if remembered else None
+        return await asyncio.shield(visit(turns.save, turn, question, profile, progress, written))
 
     try:
         yield Start(str(turn.conversation_id))
         if decided:
             yield decided
-        for event in (remembered := repeats.replay(answering)):
+        events = remembered.replay(progress) if remembered else answer(question, profile, progress)
+        async for event in events:
             yield event
-        if not remembered:
-            async for event in answering.events():
-                yield event
-    except (asyncio.CancelledError, NotAuthenticated):
-        with suppress(NotFound):  # the client left: keep what it saw, and what that cost
-            await _save(turn, answering, started)
+    except BaseException as error:  # the client has left, or the answer has failed
+        if isinstance(error, Exception) and not isinstance(error, Deactivated):
+            progress.status, remembered = Status.FAILED, None
+        with suppress(NotFound):
+            await save()
         raise
-    await _save(turn, answering, started)
-    if not remembered:
-        repeats.remember(answering)
+    repeats.remember(key, progress, await save())
 
     # Our own words come last: by now, whatever they promise is stored.
-    notice = answering.exchange.status in replies.NOTICES
-    if notice and answering.shown:
+    notice = progress.status in replies.NOTICES
+    if notice and progress.leg.shown:
         yield Reset()
-    if notice or not answering.shown:
+    if notice or not progress.leg.shown:
         yield Delta(turn.reply)
-    yield threads.answer(turn, answering.exchange.approval)
+    yield turns.as_answer(turn, progress.approval)
 
 
-def _new_turn(question: Question) -> Turn:
-    conversation = question.conversation or uuid.uuid4()
-    return Turn(
-        conversation_id=conversation, question=question.message, spoken=bool(question.audio)
-    )
-
-
-async def _save(turn: Turn, answering: Answering, started: float) -> None:
-    if answering.first_word_at:
-        turn.first_word_ms = round(1000 * (answering.first_word_at - started))
-    await asyncio.shield(visit(turns.save, turn, answering))
-    signals.answered.send(Turn, turn=turn, meter=answering.meter)
+def _load(question: Question) -> tuple[Question, Turn, Layers, bool, repeats.Key | None]:
+    """One visit to the database, which also stores the question."""
+    conversation = turns.conversation_of(question)
+    if question.conversation and question.asker.user and not question.approval:
+        approvals.decline_pending(conversation.pk)
+    question = replace(question, history=history.recent(question))
+    layers, capped = live_layers(), bool(spend.wait(question.asker))
+    key = None if capped else repeats.key(question, layers)
+    return question, turns.begin(question, conversation), layers, capped, key

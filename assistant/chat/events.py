@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+SEARCH = "search_knowledge"
+
 
 @dataclass(frozen=True)
 class Start:
@@ -30,6 +32,11 @@ class Step:
     args: dict[str, Any]
     ok: bool
     result: Any
+
+    @property
+    def passages(self) -> list[dict[str, Any]]:
+        """What it found, if it is a search."""
+        return self.result["passages"] if self.tool == SEARCH and self.ok else []
 
 
 @dataclass(frozen=True)

@@ -1,41 +1,66 @@
-"""Takes the transcript of a spoken question out of the model's words."""
+"""The loop for a spoken question: its transcript is taken out of the model's words."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 
+from assistant.chat import loop
 from assistant.chat.events import Delta, Reset, Step, Transcript
-from assistant.gemini import Reply
+from assistant.chat.profiles import Profile
+from assistant.chat.progress import Progress
+from assistant.chat.question import Question
+from assistant.llm import Audio, Message, Reply, Text
 from assistant.llm.transcript import Splitter
+from assistant.models import Status
+
+Events = AsyncIterator[Delta | Reset | Reply | Step | Transcript]
 
 
-async def heard(
-    events: AsyncGenerator[Delta | Reset | Reply | Step], *, resumed: bool
-) -> AsyncIterator[Delta | Reset | Reply | Step | Transcript]:
-    """Once `resumed`, the recording is gone: the model may repeat its tags, but hears nothing."""
-    splitter, sent = Splitter(), resumed
-    async for event in events:
-        text = ""
-        match event:
-            case Delta():
-                text = splitter.feed(event.text)
-            case Reply():
-                text = splitter.end(calls=bool(event.calls))
-            case Reset():
-                splitter.restart()
-        if splitter.transcript is not None and not sent:
-            sent = True
-            yield Transcript(splitter.transcript)
-            if not splitter.transcript:  # whatever the model says or calls next is invented
-                await events.aclose()
-                return
-        if text:
-            yield Delta(text)
-        if not isinstance(event, Delta):
+async def run(question: Question, profile: Profile, progress: Progress) -> Events:
+    leg = progress.leg
+    async for event in _heard(question, profile, progress, listening=bool(question.audio)):
+        yield event
+    # A model may write the question down and stop there. Ask it again, in writing.
+    wordless = progress.status == Status.ANSWERED and not leg.shown
+    if leg.transcript and wordless and progress.model_calls == 1 < profile.model_calls:
+        progress.status = Status.STOPPED
+        _forget_audio(progress)
+        async for event in _heard(question, profile, progress, listening=False):
             yield event
+    if progress.approval:  # a paused answer is stored, and a recording never is
+        _forget_audio(progress)
 
 
-def forget_audio(contents: list[dict[str, Any]], transcript: str) -> None:
+async def _heard(
+    question: Question, profile: Profile, progress: Progress, *, listening: bool
+) -> Events:
+    """Once the recording is gone, the model may repeat its tags, but hears nothing."""
+    splitter = Splitter()
+    async with aclosing(loop.run(question, profile, progress)) as events:
+        async for event in events:
+            text = ""
+            match event:
+                case Delta():
+                    text = splitter.feed(event.text)
+                case Reply():
+                    text = splitter.end(calls=bool(event.calls))
+                case Reset():
+                    splitter.restart()
+            if listening and splitter.transcript is not None:
+                listening, progress.leg.transcript = False, splitter.transcript
+                yield Transcript(splitter.transcript)
+                if not splitter.transcript:  # whatever the model says or calls next is invented
+                    progress.status = Status.SILENT
+                    return
+            if text:
+                yield Delta(text)
+            if not isinstance(event, Delta):
+                yield event
+
+
+def _forget_audio(progress: Progress) -> None:
     """Put the transcript where the recording and its instruction were."""
-    for content in contents:
-        if content["role"] == "user" and "inlineData" in content["parts"][-1]:
-            content["parts"][-2:] = [{"text": transcript or "(a spoken request)"}]
+    said = Text(progress.leg.transcript or "(a spoken request)")
+    progress.messages = [
+        Message("user", [*each.parts[:-2], said]) if isinstance(each.parts[-1], Audio) else each
+        for each in progress.messages
+    ]

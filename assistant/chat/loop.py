@@ -3,37 +3,42 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from django.conf import settings
-
 from assistant.chat.events import Delta, Reset, Step
-from assistant.chat.progress import Exchange
-from assistant.gemini import Meter, Reply, Restart, calls_in, request, results_content
-from assistant.models import Status
-from assistant.service import gemini
+from assistant.chat.profiles import Profile
+from assistant.chat.progress import Progress
+from assistant.chat.question import Question
 from assistant.chat.toolbox import Toolbox
+from assistant.llm import Message, Reply, Request, Restart
+from assistant.models import Status
+from assistant.service import chat_model
+from prompts.assembly import assemble
 
 ENDINGS = {"stop": Status.ANSWERED, "cut": Status.TRUNCATED, "blocked": Status.BLOCKED}
 
 
 async def run(
-    exchange: Exchange, system: str, toolbox: Toolbox, meter: Meter
+    question: Question, profile: Profile, progress: Progress
 ) -> AsyncGenerator[Delta | Reset | Reply | Step]:
-    """Carry the exchange on from wherever it stands, and leave how it ended in its status."""
-    model = settings.GEMINI_MODEL
+    """Carry on from wherever `progress` stands, and leave how it ended in its status."""
+    toolbox = Toolbox(question, profile, progress)
+    system = assemble(
+        profile.layers, question.lang, guardrail=profile.guardrail, user=profile.identity
+    )
     while True:
-        if calls := calls_in(exchange.contents[-1]):
-            async for step in toolbox.answer(calls, exchange):
+        if calls := progress.messages[-1].calls:
+            async for step in toolbox.run(calls):
                 yield step
-            if exchange.approval:
-                exchange.status = Status.WAITING
+            if progress.approval:
+                progress.status = Status.WAITING
                 return
-            responses = [result.response for result in exchange.results if result]
-            exchange.contents.append(results_content(calls, responses))
-            exchange.earlier_steps, exchange.results = exchange.steps, []
+            ended = zip(calls, progress.results, strict=True)
+            results = [each.result_of(call) for call, each in ended if each]
+            progress.messages.append(Message("user", results))
+            progress.earlier_steps, progress.results = progress.steps, []
 
-        exchange.model_calls += 1
-        body = request(exchange.contents, system=system, tools=toolbox.declarations, model=model)
-        async with aclosing(gemini().stream(model, body, meter)) as stream:
+        progress.model_calls += 1
+        request = Request(system, progress.messages, toolbox.declarations)
+        async with aclosing(chat_model().stream(request, progress.leg.meter)) as stream:
             async for item in stream:
                 match item:
                     case str():
@@ -44,10 +49,10 @@ async def run(
                         yield (reply := item)
 
         if not reply.calls:
-            exchange.status = ENDINGS[reply.finish]
+            progress.status = ENDINGS[reply.finish]
             return
-        if exchange.model_calls >= toolbox.profile.model_calls:
-            exchange.status = Status.HANDED_OFF
+        if progress.model_calls >= profile.model_calls:
+            progress.status = Status.HANDED_OFF
             return
-        exchange.contents.append(reply.content)
-        exchange.results = [None] * len(reply.calls)
+        progress.messages.append(reply.message)
+        progress.results = [None] * len(reply.calls)

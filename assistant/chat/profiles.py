@@ -1,4 +1,4 @@
-"""All that differs between answering staff and answering visitors."""
+"""All that an answer depends on besides its question, and that differs for staff and visitors."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,36 +8,29 @@ from django.contrib.auth.models import User
 
 from assistant.tools.definition import Tool
 from assistant.tools.offers import offer
-from knowledge.models import Audience
+from knowledge.access import Access
 from prompts import guardrails
-
-STAFF_HISTORY = 20
-VISITOR_HISTORY = 6
+from prompts.assembly import Layers
 
 
 @dataclass(frozen=True)
 class Profile:
-    audience: Audience
+    access: Access
+    layers: Layers
     model_calls: int
-    history: int  # messages
+    capped: bool  # a daily cap is reached, so no model may be called
     guardrail: str = ""
     identity: str = ""
     tools: Mapping[str, Tool] = field(default_factory=dict)  # besides search_knowledge
 
-
-async def staff(user: User) -> Profile:
-    offered = await offer(user)
-    return Profile(
-        Audience.STAFF,
-        settings.PARLOIR_MODEL_CALLS_STAFF,
-        STAFF_HISTORY,
-        identity=offered.identity,
-        tools=offered.tools,
-    )
+    def is_sensitive(self, name: str) -> bool:
+        return name in self.tools and self.tools[name].sensitive
 
 
-def visitor() -> Profile:
-    """Takes no user and reads no registry: there is no way from here to a staff tool."""
-    return Profile(
-        Audience.PUBLIC, settings.PARLOIR_MODEL_CALLS_PUBLIC, VISITOR_HISTORY, guardrails.VISITOR
-    )
+async def profile_of(user: User | None, layers: Layers, *, capped: bool = False) -> Profile:
+    access = Access.of(user)
+    if user is None:  # the tool registry is never read for a visitor
+        calls = settings.PARLOIR_MODEL_CALLS_PUBLIC
+        return Profile(access, layers, calls, capped, guardrail=guardrails.VISITOR)
+    offered, calls = await offer(user), settings.PARLOIR_MODEL_CALLS_STAFF
+    return Profile(access, layers, calls, capped, identity=offered.identity, tools=offered.tools)

@@ -1,4 +1,4 @@
-"""One question's exchange with the model. It is stored whole while a sensitive call waits."""
+"""How far an answer has got. It can be saved at any point, and resumed after a pause."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -8,47 +8,59 @@ from pydantic import TypeAdapter
 
 from assistant.chat import markdown
 from assistant.chat.events import Action, Approval, Source, Step
-from assistant.gemini import Call
+from assistant.llm import Call, Message, Meter, Result
 from assistant.models import Status
 
 
 @dataclass(frozen=True)
-class Result:
-    """How a call ended: `step` is for the client, `error` for the model alone."""
+class Finished:
+    """A call that has ended: `step` is for the client, `error` for the model alone."""
 
     step: Step
     error: str = ""
     ms: int = 0
 
     @classmethod
-    def success(cls, call: Call, result: Any, ms: int) -> "Result":
+    def success(cls, call: Call, result: Any, ms: int) -> "Finished":
         return cls(Step(call.name, call.args, ok=True, result=result), ms=ms)
 
     @classmethod
-    def failure(cls, call: Call, error: str, ms: int = 0) -> "Result":
+    def failure(cls, call: Call, error: str, ms: int = 0) -> "Finished":
         return cls(Step(call.name, call.args, ok=False, result=None), error, ms)
 
-    @property
-    def response(self) -> dict[str, Any]:
-        return {"output": self.step.result} if self.step.ok else {"error": self.error}
+    def result_of(self, call: Call) -> Result:
+        return Result(call, self.step.result) if self.step.ok else Result(call, error=self.error)
 
 
 @dataclass
-class Exchange:
-    contents: list[dict[str, Any]] = field(default_factory=list)
+class Leg:
+    """What one request adds to an answer. A pause ends a leg, and its confirmation starts one."""
+
+    shown: list[str] = field(default_factory=list)
+    transcript: str | None = None
+    finished: list[Finished] = field(default_factory=list)
+    meter: Meter = field(default_factory=Meter)
+    first_word_at: float | None = None
+    settled: bool = False  # whether the search was as good as it will get
+
+
+@dataclass
+class Progress:
+    messages: list[Message] = field(default_factory=list)
     spoken: bool = False
     model_calls: int = 0
-    # One place for each call in the model's last content, None until that call is answered.
-    results: list[Result | None] = field(default_factory=list)
+    # One place for each call in the model's last message, None until that call has ended.
+    results: list[Finished | None] = field(default_factory=list)
     earlier_steps: list[Step] = field(default_factory=list)
     passages: list[Source] = field(default_factory=list)
     approval: Approval | None = None
     actions: list[Action] = field(default_factory=list)
     status: Status = Status.STOPPED  # until something better is known
+    leg: Leg = field(default_factory=Leg)
 
     @property
     def steps(self) -> list[Step]:
-        return self.earlier_steps + [result.step for result in self.results if result]
+        return self.earlier_steps + [each.step for each in self.results if each]
 
     @property
     def urls(self) -> set[str]:
@@ -56,9 +68,12 @@ class Exchange:
         return set(markdown.urls_in([step.result for step in self.steps]))
 
     def dump(self) -> str:
-        # Escaped text rather than jsonb, which refuses some of what a model's parts can hold.
-        return json.dumps(asdict(self))
+        # Escaped text rather than jsonb, which refuses some of what a provider's content can hold.
+        return json.dumps({name: value for name, value in asdict(self).items() if name != "leg"})
 
-    @classmethod
-    def load(cls, text: str) -> "Exchange":
-        return TypeAdapter(cls).validate_python(json.loads(text))
+    @staticmethod
+    def load(text: str) -> "Progress":
+        return _stored.validate_python(json.loads(text))
+
+
+_stored = TypeAdapter(Progress)

@@ -1,11 +1,14 @@
 """What comes in through any door, once it is validated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from ipaddress import ip_address, ip_network
 from uuid import UUID
 
 from django.contrib.auth.models import User
+
+from assistant.llm import Audio, Message
 
 # By IP version: the prefixes that one customer may hold, each with the addresses' shares it gets.
 PREFIXES = {4: {32: 1, 24: 4}, 6: {64: 1, 56: 2, 48: 4}}
@@ -25,18 +28,6 @@ class Asker:
 
 
 @dataclass(frozen=True)
-class Audio:
-    mime: str
-    data: str  # base64
-
-
-@dataclass(frozen=True)
-class Message:
-    role: str  # "user" or "model"
-    text: str
-
-
-@dataclass(frozen=True)
 class Decision:
     id: UUID
     approve: bool
@@ -52,5 +43,5 @@ class Question:
     audio: Audio | None = None
     approval: Decision | None = None
     conversation: UUID | None = None
-    history: tuple[Message, ...] = ()
+    history: Sequence[Message] = ()
     speak: bool = False

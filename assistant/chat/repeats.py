@@ -1,42 +1,56 @@
 """Remembers the answers to visitors' opening questions, which many of them ask word for word."""
 
-from collections.abc import Hashable
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import date
 
 from cachetools import TTLCache
+from django.utils import timezone
 
-from assistant.chat.answer import Answering
-from assistant.chat.events import Delta, Event
-from assistant.chat.progress import Exchange
-from assistant.models import Status
+from assistant.chat.events import Delta, Event, Source, Step
+from assistant.chat.progress import Progress
+from assistant.chat.question import Question
 from assistant.chat.replies import Written
+from assistant.models import Status
+from knowledge.models import Version
+from prompts.assembly import Layers
 
-_answers: TTLCache[Hashable, tuple[Exchange, str, Written | None]] = TTLCache(maxsize=500, ttl=3600)
+Key = tuple[str, str, date, Layers, int]
 
 
-def _key(answering: Answering) -> Hashable | None:
-    question, situation = answering.question, answering.situation
-    personal = question.asker.user or question.conversation or situation.history
-    if personal or not question.message or question.speak or situation.capped:
+@dataclass(frozen=True)
+class Remembered:
+    steps: list[Step]
+    passages: list[Source]
+    text: str
+    written: Written
+
+    async def replay(self, progress: Progress) -> AsyncIterator[Event]:
+        progress.earlier_steps, progress.passages = self.steps, self.passages
+        progress.status, progress.leg.shown = Status.ANSWERED, [self.text]
+        for step in self.steps:
+            yield step
+        yield Delta(self.written.reply)
+
+
+_answers: TTLCache[Key | None, Remembered] = TTLCache(maxsize=500, ttl=3600)
+_version = Version.objects.values_list("number", flat=True)
+
+
+def key(question: Question, layers: Layers) -> Key | None:
+    """All that the answer depends on, so an edit leaves old ones unreachable. None if personal."""
+    personal = question.asker.user or question.conversation or question.history
+    if personal or not question.message or question.speak:
         return None
-    # The instruction holds the prompts and the language: an edit leaves old answers unreachable.
-    prompts = (situation.layers.version, hash(answering.system))
-    return question.message, prompts, situation.knowledge_version
+    return question.message, question.lang, timezone.localdate(), layers, max(_version.all())
 
 
-def replay(answering: Answering) -> list[Event]:
-    """Answer from memory, if it can be done."""
-    if not (known := _answers.get(_key(answering))):
-        return []
-    answering.exchange, text, answering.written = known
-    answering.shown = [text]
-    return [*answering.exchange.steps, Delta(text)]
+def recall(key: Key | None) -> Remembered | None:
+    return _answers.get(key)
 
 
-def remember(answering: Answering) -> None:
-    exchange, text = answering.exchange, "".join(answering.shown)
-    sound = exchange.status == Status.ANSWERED and all(step.ok for step in exchange.steps)
-    if (key := _key(answering)) and text and answering.settled and sound:
-        kept = Exchange(
-            earlier_steps=exchange.steps, passages=exchange.passages, status=Status.ANSWERED
-        )
-        _answers[key] = (kept, text, answering.written)
+def remember(key: Key | None, progress: Progress, written: Written) -> None:
+    text = "".join(progress.leg.shown)
+    sound = progress.status == Status.ANSWERED and all(step.ok for step in progress.steps)
+    if key and text and progress.leg.settled and sound:
+        _answers[key] = Remembered(progress.steps, progress.passages, text, written)

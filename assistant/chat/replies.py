@@ -1,4 +1,4 @@
-"""The reply that the user gets for each way in which an exchange can end."""
+"""The reply that the user gets for each way in which an answer can end."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy
 
 from assistant.chat import citations, links, markdown
 from assistant.chat.events import Source
-from assistant.chat.progress import Exchange
+from assistant.chat.progress import Progress
 from assistant.models import Status, ToolCall
 
 # These replace whatever the model had written.
@@ -15,6 +15,7 @@ NOTICES = {
     Status.UNAVAILABLE: gettext_lazy(
         "Sorry, the assistant is unavailable right now. Please try again in a moment."
     ),
+    Status.FAILED: gettext_lazy("Something went wrong. Please try again."),
     Status.CAPPED: gettext_lazy(
         "Sorry, the assistant has reached its usage limit. Please try again later."
     ),
@@ -38,37 +39,38 @@ class Written:
     sources: list[Source]
 
 
-def write(exchange: Exchange, shown: str) -> Written:
+def write(progress: Progress) -> Written:
     """Slow on a long reply: not for the event loop."""
-    if exchange.status in NOTICES:
-        quoting = exchange.status in QUOTING and not exchange.actions
-        sources = exchange.passages if quoting else []
-        reply = _notice(exchange, sources)
+    if progress.status in NOTICES:
+        quoting = progress.status in QUOTING and not progress.actions
+        sources = progress.passages if quoting else []
+        reply = _notice(progress, sources)
     else:
-        given = str([[step.args, step.result] for step in exchange.steps])
-        shown, cited = citations.resolve(shown, {each.n for each in exchange.passages}, given)
-        sources = [passage for passage in exchange.passages if passage.n in cited]
-        reply = _words(exchange, shown)
+        given = str([[step.args, step.result] for step in progress.steps])
+        shown = "".join(progress.leg.shown)
+        shown, cited = citations.resolve(shown, {each.n for each in progress.passages}, given)
+        sources = [passage for passage in progress.passages if passage.n in cited]
+        reply = _words(progress, shown)
     warning = _("This may or may not have been done. Check before you ask again: %(action)s")
-    reply = "\n\n".join([reply, *_actions(exchange, ToolCall.Outcome.UNKNOWN, warning)]).lstrip(
+    reply = "\n\n".join([reply, *_actions(progress, ToolCall.Outcome.UNKNOWN, warning)]).lstrip(
         "\n"
     )
-    urls = exchange.urls
+    urls = progress.urls
     html = markdown.render(reply, urls=urls, cited={source.n for source in sources})
     return Written(links.filtered(reply, urls), html, sources)
 
 
-def _notice(exchange: Exchange, quoted: list[Source]) -> str:
-    paragraphs = [*_done(exchange), str(NOTICES[exchange.status])]
+def _notice(progress: Progress, quoted: list[Source]) -> str:
+    paragraphs = [*_done(progress), str(NOTICES[progress.status])]
     if quoted:
         paragraphs += [_("Quoted from the documents:"), *map(_quotation, quoted)]
-    elif exchange.status == Status.QUOTED and not exchange.actions:
+    elif progress.status == Status.QUOTED and not progress.actions:
         paragraphs.append(_("No passage matches your question."))
     return "\n\n".join(paragraphs)
 
 
-def _words(exchange: Exchange, shown: str) -> str:
-    status = exchange.status
+def _words(progress: Progress, shown: str) -> str:
+    status = progress.status
     if status == Status.TRUNCATED:
         notice = _("This answer was cut off.")
         return f"{shown}\n\n*{notice}*".lstrip()
@@ -76,15 +78,15 @@ def _words(exchange: Exchange, shown: str) -> str:
         return shown
     if status == Status.WAITING:
         return _("Please confirm this action.")
-    return "\n\n".join(_done(exchange)) or _("I have nothing to add.")
+    return "\n\n".join(_done(progress)) or _("I have nothing to add.")
 
 
-def _done(exchange: Exchange) -> list[str]:
-    return _actions(exchange, ToolCall.Outcome.OK, _("Done: %(action)s"))
+def _done(progress: Progress) -> list[str]:
+    return _actions(progress, ToolCall.Outcome.OK, _("Done: %(action)s"))
 
 
-def _actions(exchange: Exchange, outcome: str, sentence: str) -> list[str]:
-    summaries = (action.summary for action in exchange.actions if action.outcome == outcome)
+def _actions(progress: Progress, outcome: str, sentence: str) -> list[str]:
+    summaries = (action.summary for action in progress.actions if action.outcome == outcome)
     return [sentence % {"action": markdown.literal(summary)} for summary in summaries]
 
 

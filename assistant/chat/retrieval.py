@@ -5,47 +5,47 @@ from typing import Any
 
 import orjson
 
+from assistant.chat.events import SEARCH, Source, Step
+from assistant.chat.progress import Progress
 from assistant.database import visit
-from assistant.chat.events import Source, Step
-from assistant.chat.progress import Exchange
-from knowledge.models import Audience
+from assistant.llm import Declaration
+from knowledge.access import Access
 from knowledge.search.hybrid import Results, embed_query, search
 
-TOOL = "search_knowledge"
 MAX_QUERY = 4000
 TIMEOUT = 10
-DECLARATION = {
-    "name": TOOL,
-    "description": "Search the organisation's documents. Returns numbered passages to cite.",
-    "parametersJsonSchema": {
+DECLARATION = Declaration(
+    SEARCH,
+    "Search the organisation's documents. Returns numbered passages to cite.",
+    {
         "type": "object",
         "properties": {"query": {"type": "string", "description": "A self-contained question."}},
         "required": ["query"],
     },
-}
+)
 
 
-async def find(query: str, audience: Audience, context: str = "", *, embed: bool = True) -> Results:
+async def find(query: str, access: Access, context: str = "", *, embed: bool = True) -> Results:
     vector = await embed_query(query, context) if embed else None
-    return await visit(search, query, audience, vector, context=context)
+    return await visit(search, query, access, vector, context=context)
 
 
-def supply(query: str, results: Results, exchange: Exchange) -> Step:
+def supply(query: str, results: Results, progress: Progress) -> Step:
     """Number the passages. One that is found again keeps the number it had."""
-    known = {(old.title, old.url, old.content): old for old in exchange.passages}
+    known = {(old.title, old.url, old.content): old for old in progress.passages}
     supplied = []
     for passage in results.passages:
         key = (passage.title, passage.url, passage.content)
         if key not in known:
-            known[key] = Source(len(exchange.passages) + 1, *key)
-            exchange.passages.append(known[key])
+            known[key] = Source(len(progress.passages) + 1, *key)
+            progress.passages.append(known[key])
         supplied.append({name: value for name, value in vars(known[key]).items() if value})
-    return Step(TOOL, {"query": query}, ok=True, result={"passages": supplied})
+    return Step(SEARCH, {"query": query}, ok=True, result={"passages": supplied})
 
 
 def as_data(step: Step) -> str:
     # With every "<" escaped, no document can close the tag and speak as the user.
-    passages = orjson.dumps(step.result["passages"]).decode().replace("<", "\\u003c")
+    passages = orjson.dumps(step.passages).decode().replace("<", "\\u003c")
     return f"<passages>{passages}</passages>"
 
 
@@ -60,8 +60,7 @@ def to_store(steps: Sequence[Step], cited: Collection[int]) -> list[dict[str, An
         )
 
     return [
-        vars(step) | {"result": {"passages": [*map(kept, step.result["passages"])]}}
-        if step.tool == TOOL and step.ok
-        else vars(step)
+        vars(step)
+        | ({"result": {"passages": [*map(kept, step.passages)]}} if step.passages else {})
         for step in steps
     ]

@@ -2,23 +2,21 @@
 
 import asyncio
 import hmac
-import math
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import date
 
 from django.conf import settings
+from django.db import connection
 from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from rest_framework.exceptions import Throttled
 
-from assistant.database import visit
-from assistant.gemini import Meter
-from assistant.models import Usage
+from assistant.chat.errors import Capped
 from assistant.chat.question import Asker
-from assistant.statements import Statement, execute
+from assistant.database import visit
+from assistant.llm import Meter
+from assistant.models import Usage
 
 VISITORS = "visitors"
 ADDRESS_SHARE = 0.05
@@ -26,9 +24,10 @@ UNPACED = 50_000  # tokens that neither a share nor the pace ever holds back
 DAY, HEAD_START = 24 * 3600, 3 * 3600  # seconds
 PARTS_OF_VISITORS = Q(account__startswith="address:") | Q(account__startswith="network:")
 
+# The ORM's upsert can only replace a value, not add to it.
 _ADD = """
-    INSERT INTO assistant_usage AS old (day, account, model, feature, prompt, output, thoughts)
-    VALUES (%s, %s, %s, %s, %s, %s, %s)
+    INSERT INTO assistant_usage AS old (day, model, feature, prompt, output, thoughts, account)
+    SELECT %s, %s, %s, %s, %s, %s, unnest(%s::text[])
     ON CONFLICT (day, account, model, feature) DO UPDATE SET
         prompt = old.prompt + excluded.prompt,
         output = old.output + excluded.output,
@@ -85,23 +84,19 @@ def _cap(account: str) -> int:
     return total if kind == VISITORS else shares * max(int(total * ADDRESS_SHARE), UNPACED)
 
 
-def charge(asker: Asker, model: str, feature: str, meter: Meter) -> list[Statement]:
-    today = timezone.localdate()
-    tokens = [meter.prompt, meter.output, meter.thoughts]
-    payers = accounts(asker, today) if meter.total else ()
-    return [Statement(_ADD, [today, account, model, feature, *tokens]) for account in payers]
-
-
 def record(asker: Asker, model: str, feature: str, meter: Meter) -> None:
-    if charges := charge(asker, model, feature, meter):
-        execute(*charges)
+    if meter.total:
+        today = timezone.localdate()
+        tokens = [meter.prompt, meter.output, meter.thoughts]
+        with connection.cursor() as cursor:
+            cursor.execute(_ADD, [today, model, feature, *tokens, accounts(asker, today)])
 
 
 @asynccontextmanager
 async def metered(asker: Asker, model: str, feature: str) -> AsyncIterator[Meter]:
-    """Refuse with 429 past a cap; otherwise count what the block spends, even if abandoned."""
+    """Refuse past a cap; otherwise count what the block spends, even if abandoned."""
     if seconds := await visit(wait, asker):
-        raise Throttled(math.ceil(seconds), _("Today's usage limit is reached."))
+        raise Capped(seconds)
     meter = Meter()
     try:
         yield meter

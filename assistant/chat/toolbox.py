@@ -1,22 +1,23 @@
-"""Answers the model's calls, with the tools of one profile and no others."""
+"""Runs the model's calls, with the tools of one profile and no others."""
 
 import asyncio
 import logging
 import time
 import uuid
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 from django.contrib.auth.models import User
-from rest_framework.exceptions import NotAuthenticated
 
 from assistant.chat import retrieval
-from assistant.database import visit
+from assistant.chat.errors import Deactivated
 from assistant.chat.events import Approval, Step
-from assistant.chat.progress import Exchange, Result
-from assistant.gemini import Call
 from assistant.chat.profiles import Profile
+from assistant.chat.progress import Finished, Progress
+from assistant.chat.question import Question
+from assistant.database import visit
+from assistant.llm import Call, Declaration
 from assistant.tools import ToolContext, runner
 
 logger = logging.getLogger(__name__)
@@ -25,81 +26,82 @@ CALLS_AT_ONCE = 16
 RESULT_CHARACTERS = 200_000  # of all the reads for one question, which each model call sends again
 
 
+@dataclass(frozen=True)
 class Toolbox:
-    def __init__(self, profile: Profile, user: User | None, lang: str) -> None:
-        self.profile = profile
-        self.context = ToolContext(user, lang) if user else None
-        self.ran: list[Result] = []  # for the audit list
+    question: Question
+    profile: Profile
+    progress: Progress
 
     @property
-    def declarations(self) -> list[dict[str, Any]]:
+    def declarations(self) -> list[Declaration]:
         return [retrieval.DECLARATION, *(tool.declaration for tool in self.profile.tools.values())]
 
-    async def answer(self, calls: Sequence[Call], exchange: Exchange) -> AsyncIterator[Step]:
+    async def run(self, calls: Sequence[Call]) -> AsyncIterator[Step]:
         """Run every read at once, then stop at the first sensitive call that can be confirmed."""
 
         async def read(i: int, rank: int) -> Step:
             try:
-                return self._keep(await self._read(calls[i], exchange, rank), exchange, i)
+                return self._keep(i, calls[i], await self._read(calls[i], rank))
             except asyncio.CancelledError:  # the client left, and the call is still recorded
-                self._keep(Result.failure(calls[i], "Stopped."), exchange, i)
+                self._keep(i, calls[i], Finished.failure(calls[i], "Stopped."))
                 raise
 
-        if self.context and not await visit(_is_active, self.context.user):
-            raise NotAuthenticated
-        unanswered = [i for i, result in enumerate(exchange.results) if result is None]
-        sensitive = [i for i in unanswered if self.is_sensitive(calls[i].name)]
-        reads = [i for i in unanswered if i not in sensitive]
+        if user := self.question.asker.user:
+            await visit(require_active, user)
+        waiting = [i for i, result in enumerate(self.progress.results) if result is None]
+        sensitive = [i for i in waiting if self.profile.is_sensitive(calls[i].name)]
+        reads = [i for i in waiting if i not in sensitive]
         for step in await asyncio.gather(*map(read, reads, count())):
             yield step
         for i in sensitive:
             call = calls[i]
-            assert self.context
-            card = await runner.summarise(self.profile.tools[call.name], call.args, self.context)
+            card = await runner.summarise(self.profile.tools[call.name], call.args, self._context)
             if card.ok:
-                exchange.approval = Approval(str(uuid.uuid4()), call.name, call.args, card.result)
+                id = str(uuid.uuid4())
+                self.progress.approval = Approval(id, call.name, call.args, card.result)
                 return
-            yield self._keep(Result.failure(call, card.error, card.ms), exchange, i)
+            yield self._keep(i, call, Finished.failure(call, card.error, card.ms))
 
-    def is_sensitive(self, name: str) -> bool:
-        return name in self.profile.tools and self.profile.tools[name].sensitive
+    @property
+    def _context(self) -> ToolContext:
+        assert self.question.asker.user, "Only staff have tools."
+        return ToolContext(self.question.asker.user, self.question.lang)
 
-    def _keep(self, result: Result, exchange: Exchange, place: int) -> Step:
-        if result.step.ok and len(str([exchange.steps, result.step])) > RESULT_CHARACTERS:
-            call = Call(result.step.tool, result.step.args)
-            result = Result.failure(
-                call, "Too much data for one question. Ask for less.", result.ms
-            )
-        exchange.results[place] = result
-        self.ran.append(result)
-        return result.step
+    def _keep(self, place: int, call: Call, finished: Finished) -> Step:
+        if finished.step.ok and len(str([self.progress.steps, finished.step])) > RESULT_CHARACTERS:
+            too_much = "Too much data for one question. Ask for less."
+            finished = Finished.failure(call, too_much, finished.ms)
+        self.progress.results[place] = finished
+        self.progress.leg.finished.append(finished)
+        return finished.step
 
-    async def _read(self, call: Call, exchange: Exchange, rank: int) -> Result:
+    async def _read(self, call: Call, rank: int) -> Finished:
         if rank >= CALLS_AT_ONCE:
-            return Result.failure(call, f"Make at most {CALLS_AT_ONCE} calls at once.")
-        if call.name == retrieval.TOOL:
-            return await self._search(call, exchange)
-        if call.name not in self.profile.tools or not self.context:
-            return Result.failure(call, "There is no such tool.")
-        outcome = await runner.run(self.profile.tools[call.name], call.args, self.context)
+            return Finished.failure(call, f"Make at most {CALLS_AT_ONCE} calls at once.")
+        if call.name == retrieval.SEARCH:
+            return await self._search(call)
+        if call.name not in self.profile.tools:
+            return Finished.failure(call, "There is no such tool.")
+        outcome = await runner.run(self.profile.tools[call.name], call.args, self._context)
         if not outcome.ok:
-            return Result.failure(call, outcome.error, outcome.ms)
-        return Result.success(call, outcome.result, outcome.ms)
+            return Finished.failure(call, outcome.error, outcome.ms)
+        return Finished.success(call, outcome.result, outcome.ms)
 
-    async def _search(self, call: Call, exchange: Exchange) -> Result:
+    async def _search(self, call: Call) -> Finished:
         query = call.args.get("query")
         if not isinstance(query, str) or not query.strip() or len(query) > retrieval.MAX_QUERY:
-            return Result.failure(call, f"Give a query of 1 to {retrieval.MAX_QUERY} characters.")
+            return Finished.failure(call, f"Give a query of 1 to {retrieval.MAX_QUERY} characters.")
         started = time.monotonic()
         try:
             async with asyncio.timeout(retrieval.TIMEOUT):
-                results = await retrieval.find(query, self.profile.audience)
+                found = await retrieval.find(query, self.profile.access)
         except Exception:
             logger.exception("The search that the model asked for failed.")
-            return Result.failure(call, "The search failed.")
-        step = retrieval.supply(query, results, exchange)
-        return Result(step, ms=round(1000 * (time.monotonic() - started)))
+            return Finished.failure(call, "The search failed.")
+        step = retrieval.supply(query, found, self.progress)
+        return Finished(step, ms=round(1000 * (time.monotonic() - started)))
 
 
-def _is_active(user: User) -> bool:
-    return User.objects.filter(pk=user.pk, is_active=True).exists()
+def require_active(user: User) -> None:
+    if not User.objects.filter(pk=user.pk, is_active=True).exists():
+        raise Deactivated

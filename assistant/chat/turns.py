@@ -1,75 +1,152 @@
-"""Stores a turn with all that goes with it, in one transaction."""
+"""Stores a turn when its question arrives, and again, with all that goes with it, when it ends."""
 
-from contextlib import nullcontext
+from dataclasses import asdict
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
-from rest_framework.exceptions import NotFound
 
-from assistant.chat import spend
-from assistant.chat.answer import Answering
-from assistant.handoff.opening import open_handoff
-from assistant.models import Conversation, Handoff, Status, ToolCall, Turn
+from assistant.chat import replies, retrieval, spend
+from assistant.chat.errors import NotFound
+from assistant.chat.events import Action, Answer, Approval, Source, Step
+from assistant.chat.profiles import Profile
+from assistant.chat.progress import Progress
 from assistant.chat.question import Question
-from assistant.statements import Statement, execute, storing
+from assistant.models import DEGRADED, Conversation, Status, ToolCall, Turn
+from assistant.service import chat_model
 
 TITLE_LENGTH = 80
+# What an answer writes. A rating is not among them: it may have come meanwhile.
+ANSWER_FIELDS = ["status", "reply", "html", "steps", "sources", "actions", "paused"]
+
+# Sent with `turn` and `meter`, in the transaction that saves the end of a turn.
+ended = Signal()
 
 
-def save(turn: Turn, answering: Answering) -> None:
-    answering.fill(turn)
-    question, calls = answering.question, _calls(answering)
-    bill = (settings.GEMINI_MODEL, "voice" if question.audio else "chat", answering.meter)
-    handed_off = turn.status == Status.HANDED_OFF
-    # The charges come last: all visitors share one row, which stays locked until the commit.
-    statements = [
-        _conversation(turn, question),
-        storing(turn),
-        *spend.charge(question.asker, *bill),
-    ]
-    try:
-        with transaction.atomic() if calls or handed_off else nullcontext():
-            ((turn.pk,),) = execute(*statements)[1]
-            for call in calls:
-                call.turn_id = turn.pk
-            if calls:
-                execute(*map(storing, calls))
-            if handed_off:
-                open_handoff(turn.conversation_id, Handoff.Reason.LIMIT)
-    except IntegrityError:  # the conversation was deleted while the model was writing
-        spend.record(question.asker, *bill)
-        raise NotFound() from None
-
-
-def _conversation(turn: Turn, question: Question) -> Statement:
-    if question.conversation:
-        sql = "UPDATE assistant_conversation SET updated_at = %s, lang = %s WHERE id = %s"
-        return Statement(sql, [timezone.now(), question.lang, question.conversation])
-    title = " ".join(turn.question.split())[:TITLE_LENGTH]
+def conversation_of(question: Question) -> Conversation:
+    """The asker's own, or a new one that is not saved yet."""
     user = question.asker.user
-    return storing(
-        Conversation(id=turn.conversation_id, user=user, title=title, lang=question.lang)
+    if question.conversation is None:
+        return Conversation(user=user, title=_title(question.message), lang=question.lang)
+    try:
+        return Conversation.objects.get(pk=question.conversation, user=user)
+    except Conversation.DoesNotExist:
+        raise NotFound from None
+
+
+@transaction.atomic
+def begin(question: Question, conversation: Conversation) -> Turn:
+    """The question's turn, which reads as stopped until its end is saved."""
+    if question.conversation is None:
+        conversation.save(force_insert=True)
+    elif not _touch(conversation, lang=question.lang):
+        raise NotFound
+    if question.approval is None:
+        return Turn.objects.create(
+            conversation=conversation,
+            status=Status.STOPPED,
+            question=question.message,
+            spoken=bool(question.audio),
+        )
+    try:
+        return conversation.turns.defer("paused").get(calls=question.approval.id)
+    except Turn.DoesNotExist:
+        raise NotFound from None
+
+
+def save(
+    turn: Turn,
+    question: Question,
+    profile: Profile,
+    progress: Progress,
+    written: replies.Written | None = None,
+) -> replies.Written:
+    written, leg = written or replies.write(progress), progress.leg
+    fill(turn, progress, written)
+    turn.question = leg.transcript or turn.question
+    title = {} if question.conversation or not leg.transcript else {"title": _title(turn.question)}
+    with transaction.atomic():
+        if kept := _touch(turn.conversation, **title):
+            if question.approval:
+                turn.refresh_from_db(fields=["rating"])
+            turn.save(update_fields=[*ANSWER_FIELDS, "question", "prompt_version", "first_word_ms"])
+            record_calls(question.asker.user, profile, progress, turn)
+            ended.send(Turn, turn=turn, meter=leg.meter)
+        # Last, since all visitors share one row, which stays locked until the commit.
+        feature = "voice" if question.audio else "chat"
+        spend.record(question.asker, chat_model().name, feature, leg.meter)
+    if not kept:
+        raise NotFound
+    return written
+
+
+def fill(turn: Turn, progress: Progress, written: replies.Written) -> None:
+    """Write the answer, as far as it has got, on its turn."""
+    turn.status, turn.reply, turn.html = progress.status, written.reply, written.html
+    turn.steps = retrieval.to_store(progress.steps, {source.n for source in written.sources})
+    turn.sources = [asdict(source) for source in written.sources]
+    turn.actions = [asdict(action) for action in progress.actions]
+    turn.paused = progress.dump() if progress.approval else ""
+
+
+def record_calls(
+    user: User | None, profile: Profile, progress: Progress, turn: Turn | None
+) -> None:
+    """Add the calls that ran to the audit list, and the one that waits, if it has a turn."""
+    caller = {"turn": turn, "user": user, "username": user.get_username() if user else ""}
+    calls = [
+        ToolCall(
+            tool=each.step.tool,
+            args=each.step.args,
+            sensitive=bool(turn) and profile.is_sensitive(each.step.tool),
+            outcome=ToolCall.Outcome.OK if each.step.ok else ToolCall.Outcome.FAILED,
+            duration_ms=each.ms,
+            **caller,
+        )
+        for each in progress.leg.finished
+    ]
+    if turn and progress.approval:
+        expiry = timezone.now() + timedelta(minutes=settings.PARLOIR_APPROVAL_MINUTES)
+        pending = {"sensitive": True, "outcome": ToolCall.Outcome.PENDING, "expires_at": expiry}
+        calls.append(ToolCall(**vars(progress.approval), **pending, **caller))
+    ToolCall.objects.bulk_create(calls)
+
+
+def as_answer(turn: Turn, approval: Approval | None = None) -> Answer:
+    return Answer(
+        **outline(turn),
+        steps=[Step(**step) for step in turn.steps],
+        sources=[Source(**source) for source in turn.sources],
+        actions=[Action(**action) for action in turn.actions],
+        approval=approval,
     )
 
 
-def _calls(answering: Answering) -> list[ToolCall]:
-    user = answering.question.asker.user
-    caller = {"user": user, "username": user.get_username() if user else ""}
-    calls = [
-        ToolCall(
-            tool=result.step.tool,
-            args=result.step.args,
-            sensitive=answering.toolbox.is_sensitive(result.step.tool),
-            outcome=ToolCall.Outcome.OK if result.step.ok else ToolCall.Outcome.FAILED,
-            duration_ms=result.ms,
-            **caller,
-        )
-        for result in answering.toolbox.ran
-    ]
-    if approval := answering.exchange.approval:
-        expiry = timezone.now() + timedelta(minutes=settings.PARLOIR_APPROVAL_MINUTES)
-        pending = {"sensitive": True, "outcome": ToolCall.Outcome.PENDING, "expires_at": expiry}
-        calls.append(ToolCall(**vars(approval), **pending, **caller))
-    return calls
+def outline(turn: Turn) -> dict[str, Any]:
+    """The plain fields of its `Answer`."""
+    heard = turn.spoken and (turn.question or turn.status == Status.SILENT)  # "" means silence
+    return {
+        "conversation": str(turn.conversation_id),
+        "turn": turn.pk,
+        "reply": turn.reply,
+        "html": turn.html,
+        "transcript": turn.question if heard else None,
+        "degraded": turn.status in DEGRADED,
+        "handoff": turn.status == Status.HANDED_OFF,
+        "truncated": turn.status == Status.TRUNCATED,
+        "quoted": turn.status == Status.QUOTED or (turn.status in DEGRADED and bool(turn.sources)),
+    }
+
+
+def _touch(conversation: Conversation, **changes: str) -> bool:
+    """Lock it, which a deletion does too. False if it is gone."""
+    row = Conversation.objects.filter(pk=conversation.pk)
+    return bool(row.update(updated_at=timezone.now(), **changes))
+
+
+def _title(question: str) -> str:
+    return " ".join(question.split())[:TITLE_LENGTH]

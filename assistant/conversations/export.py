@@ -1,13 +1,14 @@
 """Streams the user's conversations as one JSON file, a few at a time."""
 
+import json
 from collections.abc import AsyncIterator
 from itertools import groupby
 from typing import Any
 from uuid import UUID
 
-import orjson
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
@@ -15,7 +16,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from assistant.conversations import threads
-from assistant.api.errors import dumps
 from assistant.database import visit
 from assistant.models import Conversation, Turn
 
@@ -32,33 +32,31 @@ TURN = (
 @login_required
 def export(request: HttpRequest) -> StreamingHttpResponse:
     assert isinstance(request.user, User)
-    ids = list(
-        threads.owned(request.user).order_by("created_at").values_list("pk", flat=True)
-    )
+    ids = list(threads.owned(request.user).order_by("created_at").values_list("pk", flat=True))
     connection.close()  # a slow download must not hold it
     name = f"parloir-conversations-{timezone.localdate()}.json"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingHttpResponse(_file(ids), "application/json", headers=headers)
 
 
-async def _file(ids: list[UUID]) -> AsyncIterator[bytes]:
-    yield b'{"conversations": ['
-    separator = b"\n"
+async def _file(ids: list[UUID]) -> AsyncIterator[str]:
+    yield '{"conversations": ['
+    separator = "\n"
     for start in range(0, len(ids), BATCH):
         if written := await visit(_written, ids[start : start + BATCH]):
             yield separator + written
-            separator = b",\n"
-    yield b"\n]}\n"
+            separator = ",\n"
+    yield "\n]}\n"
 
 
-def _written(ids: list[UUID]) -> bytes:
+def _written(ids: list[UUID]) -> str:
     rows = Turn.objects.filter(conversation__in=ids).order_by("conversation_id", "id")
     turns: dict[UUID, list[Any]] = {
         id: list(run)
         for id, run in groupby(rows.values("conversation", *TURN), lambda t: t.pop("conversation"))
     }
     found = Conversation.objects.filter(pk__in=ids).order_by("created_at").values(*ABOUT)
-    return b",\n".join(
-        dumps({**about, "turns": turns.get(about["id"], [])}, orjson.OPT_INDENT_2)
-        for about in found
+    whole = ({**about, "turns": turns.get(about["id"], [])} for about in found)
+    return ",\n".join(
+        json.dumps(each, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2) for each in whole
     )

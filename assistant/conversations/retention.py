@@ -9,8 +9,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from procrastinate.contrib.django import app
 
-from assistant.models import Conversation, Handoff, ToolCall, Usage
+from assistant.chat import approvals
 from assistant.chat.spend import PARTS_OF_VISITORS
+from assistant.models import Conversation, Handoff, ToolCall, Usage
 
 logger = logging.getLogger(__name__)
 
@@ -55,8 +56,6 @@ def forget(timestamp: int = 0) -> None:
 @app.periodic(cron="*/5 * * * *")
 @app.task(name="assistant.expire_approvals")
 def expire_approvals(timestamp: int = 0) -> None:
-    from assistant.chat import approvals  # it loads the model's client, which start-up can do without
-
     approvals.expire()
 
 

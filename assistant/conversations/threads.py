@@ -1,21 +1,14 @@
 """Stored conversations, as their owners see them."""
 
-from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from assistant.chat.events import Action, Answer, Approval, Source, Step
-from assistant.models import DEGRADED, Conversation, Handoff, Status, ToolCall, Turn
-
-
-@dataclass(frozen=True)
-class PastAnswer(Answer):
-    question: str
-    rating: int | None
-    author: str | None
-    stopped: bool
+from assistant.chat import turns
+from assistant.chat.events import Action, Approval
+from assistant.models import Conversation, Handoff, Status, ToolCall, Turn
 
 
 def owned(user: User | None) -> QuerySet[Conversation]:
@@ -23,23 +16,8 @@ def owned(user: User | None) -> QuerySet[Conversation]:
     return Conversation.objects.filter(user=user)
 
 
-def answer(turn: Turn, approval: Approval | None = None) -> Answer:
-    heard = turn.spoken and (turn.question or turn.status == Status.SILENT)  # "" means silence
-    return Answer(
-        conversation=str(turn.conversation_id),
-        turn=turn.pk,
-        reply=turn.reply,
-        html=turn.html,
-        transcript=turn.question if heard else None,
-        degraded=turn.status in DEGRADED,
-        handoff=turn.status == Status.HANDED_OFF,
-        truncated=turn.status == Status.TRUNCATED,
-        quoted=turn.status == Status.QUOTED or (turn.status in DEGRADED and bool(turn.sources)),
-        steps=[Step(**step) for step in turn.steps],
-        sources=[Source(**source) for source in turn.sources],
-        actions=[Action(**action) for action in turn.actions],
-        approval=approval,
-    )
+def turns_of(user: User | None, conversation: UUID) -> QuerySet[Turn]:
+    return Turn.objects.filter(conversation__in=owned(user).filter(pk=conversation)).defer("paused")
 
 
 def thread(conversation: Conversation) -> dict[str, Any]:
@@ -63,10 +41,10 @@ def _past(turn: Turn, call: ToolCall | None) -> dict[str, Any]:
     card = None
     if call and call.expired:
         outcome = ToolCall.Outcome.UNKNOWN if call.idempotency_key else ToolCall.Outcome.EXPIRED
-        turn.actions.append({"summary": call.summary, "outcome": outcome.value})
+        turn.actions.append(vars(Action(call.summary, outcome.value)))
     elif call:
         card = vars(Approval(str(call.pk), call.tool, call.args, call.summary))
-    return vars(answer(turn)) | {
+    return turns.outline(turn) | {
         "steps": turn.steps,
         "sources": turn.sources,
         "actions": turn.actions,

@@ -36,6 +36,7 @@ class Assigned(admin.SimpleListFilter):
 @admin.register(Handoff)
 class Inbox(admin.ModelAdmin):
     actions = ["take", "close"]
+    change_list_template = "handoff/inbox.html"
     list_display = ["subject", "asker", "state", "created_at", "assignee", "last_reply"]
     list_filter = ["state", Assigned, "reason"]
     list_per_page = 50

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant.handoff.team import announce
-from assistant.models import Conversation, Handoff
+from assistant.models import Conversation, Handoff, Status, Turn
 
 
 @transaction.atomic(savepoint=False)
@@ -30,6 +30,11 @@ def open_handoff(conversation: UUID, reason: Handoff.Reason, email: str = "") ->
     if settings.EMAIL_URL and (new or not handoff.is_open):
         announce.defer()
     return True
+
+
+def open_if_unfinished(turn: Turn, **kwargs: object) -> None:
+    if turn.status == Status.HANDED_OFF:
+        open_handoff(turn.conversation_id, Handoff.Reason.LIMIT)
 
 
 def close(handoffs: QuerySet[Handoff]) -> int:

@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from assistant.insights import gaps
 from assistant.conversations import privacy
+from assistant.insights import gaps
 from assistant.models import Gap
 from knowledge.admin import DocumentAdmin
 from knowledge.models import Audience, Document

@@ -25,7 +25,7 @@ LAPSED = Q(outcome=ToolCall.Outcome.PENDING, expires_at__lte=Now())
 
 
 def _tool_names() -> list[str]:
-    return sorted([retrieval.TOOL, *registry.tools])
+    return sorted([retrieval.SEARCH, *registry.tools])
 
 
 class Outcomes(Choice):

@@ -10,8 +10,8 @@ from django.db.models import Aggregate, F, FloatField, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from assistant.models import Digest, Tally, Usage
 from assistant.chat.spend import PARTS_OF_VISITORS
+from assistant.models import Digest, Tally, Usage
 
 SAMPLE = 10_000
 TOKENS = ("prompt", "output", "thoughts")

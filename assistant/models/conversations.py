@@ -1,11 +1,20 @@
 """Conversations, and their turns: a question with its answer."""
 
 import uuid
+from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
+
+class Conversations(models.QuerySet["Conversation"]):
+    @transaction.atomic
+    def delete(self) -> Any:
+        """Lock them first: Django lists a row's dependants, and an answer may be adding to them."""
+        list(Conversation.objects.filter(pk__in=self.values("pk")).select_for_update().values("pk"))
+        return super().delete()
 
 
 class Conversation(models.Model):
@@ -25,6 +34,8 @@ class Conversation(models.Model):
     created_at = models.DateTimeField(_("started"), default=timezone.now)
     updated_at = models.DateTimeField(_("last message"), default=timezone.now, db_index=True)
 
+    objects = Conversations.as_manager()
+
     class Meta:
         indexes = [models.Index(fields=["user", "-updated_at"])]
         ordering = ["-updated_at"]
@@ -34,6 +45,9 @@ class Conversation(models.Model):
 
     def __str__(self) -> str:
         return self.title or str(_("Spoken question"))
+
+    def delete(self, *args: Any, **kwargs: Any) -> Any:
+        return Conversation.objects.filter(pk=self.pk).delete()
 
 
 class Status(models.TextChoices):
@@ -46,12 +60,13 @@ class Status(models.TextChoices):
     REJECTED = "rejected", _("Rejected by Gemini")
     UNAVAILABLE = "unavailable", _("Gemini unavailable")
     CAPPED = "capped", _("Daily cap reached")
+    FAILED = "failed", _("Failed")
     SILENT = "silent", _("No speech")
     HANDED_OFF = "handed_off", _("Handed off")
     PERSON = "person", _("Reply from a person")
 
 
-DEGRADED = (Status.UNAVAILABLE, Status.CAPPED, Status.REJECTED)
+DEGRADED = (Status.UNAVAILABLE, Status.CAPPED, Status.REJECTED, Status.FAILED)
 
 
 class Turn(models.Model):
@@ -66,7 +81,7 @@ class Turn(models.Model):
     sources = models.JSONField(_("sources"), default=list)
     # How each sensitive call ended: [{"summary", "outcome"}].
     actions = models.JSONField(default=list)
-    # The exchange with the model, kept only while a sensitive call waits.
+    # The answer's `Progress`, kept only while a sensitive call waits.
     paused = models.TextField(blank=True)
     prompt_version = models.PositiveIntegerField(_("prompt version"), default=0)
     first_word_ms = models.PositiveIntegerField(null=True)

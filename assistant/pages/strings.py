@@ -4,12 +4,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from assistant.voice import strings as voice
-
 
 def strings() -> dict[str, str]:
     """Those that the widget needs too."""
-    return voice.strings() | {
+    return {
         "ask": _("Ask a question…"),
         "close": _("Close"),
         "comment": _("Add a comment (optional)"),
@@ -35,6 +33,15 @@ def strings() -> dict[str, str]:
         "thanks": _("Thank you."),
         "tooLong": _("Your message is too long. The limit is {limit} characters."),
         "unhelpful": _("Not helpful"),
+        "talk": _("Hold to talk"),
+        "talkHint": _("Release to send, slide away to cancel."),
+        "talkShort": _("Hold the button while you speak."),
+        "talkSilent": _("No sound was heard. Check your microphone."),
+        "listen": _("Listen"),
+        "speechFailed": _("The audio could not be played."),
+        "micDenied": _("The microphone is blocked. Allow it in your browser's site settings."),
+        "micMissing": _("No working microphone was found."),
+        "micInsecure": _("The microphone only works on pages served over HTTPS."),
         "wait": _("Too many requests. Try again in {seconds} s."),
     }
 

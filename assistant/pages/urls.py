@@ -6,6 +6,7 @@ from django.views.generic import RedirectView, TemplateView
 from django.views.i18n import set_language
 
 from assistant.accounts.passwords import ChooseView, ResetView
+from assistant.conversations.export import export
 from assistant.pages import views
 
 SAVED = "accounts/password_saved.html"
@@ -16,6 +17,8 @@ urlpatterns = [
     path("language", set_language, name="set_language"),
     path("me/ai", views.chat, name="chat"),
     path("me/ai/<uuid:id>", views.chat, name="chat"),
+    path("me/ai/export", export, name="export-conversations"),
+    path("me/translate", views.translator, name="translate"),
     path("login", auth.LoginView.as_view(template_name="accounts/login.html"), name="login"),
     path("logout", auth.LogoutView.as_view(), name="logout"),
     path(

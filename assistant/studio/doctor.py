@@ -1,4 +1,4 @@
-"""Tries each thing that Parloir asks of Gemini, and says what to fix."""
+"""Tries each thing that Parloir asks of its models, and says what to fix."""
 
 import asyncio
 import time
@@ -16,11 +16,19 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from assistant.chat import spend
-from assistant.backoffice.waiting import wait_for
-from assistant.gemini import GeminiError, Meter, Misconfigured, Reply, Unavailable, request, results_content, user_content
-from assistant.gemini.codec import Json
 from assistant.chat.question import Asker
-from assistant.service import gemini
+from assistant.database import wait_for
+from assistant.llm import (
+    Message,
+    Meter,
+    Misconfigured,
+    ModelError,
+    Reply,
+    Request,
+    Result,
+    Unavailable,
+)
+from assistant.service import chat_model, speech_model
 from assistant.tools import registry
 from knowledge.embedding.protocol import EmbeddingError, embedder
 
@@ -50,10 +58,12 @@ def view(http: HttpRequest) -> HttpResponse:
 
 async def examine(meters: dict[str, Meter]) -> list[Finding]:
     """All the checks at once. `meters` gives the meter of each model."""
-    chat, tts = settings.GEMINI_MODEL, settings.GEMINI_TTS_MODEL
-    speech = gemini().speak(tts, "Hello.", settings.GEMINI_TTS_VOICE, meters[tts])
+    chat, tts = chat_model().name, speech_model().name
+    speech = speech_model().speak("Hello.", None, meters[tts])
     findings = await asyncio.gather(
-        _check(_("Chat"), chat, "GEMINI_MODEL", _ask([user_content("Say hello.")], meters[chat])),
+        _check(
+            _("Chat"), chat, "GEMINI_MODEL", _ask([Message.of("user", "Say hello.")], meters[chat])
+        ),
         _check(_("Tool round trip"), chat, "GEMINI_MODEL", _use_tool(meters[chat])),
         _embed(),
         _check(_("Speech"), tts, "GEMINI_TTS_MODEL, GEMINI_TTS_VOICE", speech),
@@ -66,7 +76,7 @@ async def _check(name: str, model: str, setting: str, attempt: Awaitable[object]
     try:
         async with asyncio.timeout(TIMEOUT):
             await attempt
-    except (GeminiError, EmbeddingError, TimeoutError) as error:
+    except (ModelError, EmbeddingError, TimeoutError) as error:
         return Finding(name, model, "failed", _advice(error, setting))
     return Finding(name, model, "ok", ms=round(1000 * (time.monotonic() - started)))
 
@@ -82,21 +92,21 @@ def _advice(error: Exception, setting: str) -> str:
     return f"{error} {hint}"
 
 
-async def _ask(contents: list[Json], meter: Meter, **extra: Json) -> Reply:
+async def _ask(messages: list[Message], meter: Meter, *, must_call: bool = False) -> Reply:
     """One call, streamed and with a tool declared, as a question's is."""
-    model, tools = settings.GEMINI_MODEL, [registry.tools[CLOCK].declaration]
-    body = request(contents, system="Answer in a few words.", tools=tools, model=model) | extra
-    *_text, reply = [item async for item in gemini().stream(model, body, meter)]
+    tools = [registry.tools[CLOCK].declaration]
+    request = Request("Answer in a few words.", messages, tools, must_call)
+    *_text, reply = [item async for item in chat_model().stream(request, meter)]
     return cast(Reply, reply)
 
 
 async def _use_tool(meter: Meter) -> None:
-    question = user_content(f"What time is it? Call {CLOCK}.")
-    reply = await _ask([question], meter, toolConfig={"functionCallingConfig": {"mode": "ANY"}})
+    question = Message.of("user", f"What time is it? Call {CLOCK}.")
+    reply = await _ask([question], meter, must_call=True)
     if not reply.calls:
-        raise GeminiError("The model called no tool.")
-    results = results_content(reply.calls, [{"output": "Noon."}] * len(reply.calls))
-    await _ask([question, reply.content, results], meter)
+        raise ModelError("The model called no tool.")
+    results = Message("user", [Result(call, "Noon.") for call in reply.calls])
+    await _ask([question, reply.message, results], meter)
 
 
 async def _embed() -> Finding:

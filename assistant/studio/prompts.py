@@ -31,6 +31,7 @@ class PromptForm(forms.ModelForm):
 
 @admin.register(Prompt)
 class PromptAdmin(admin.ModelAdmin):
+    change_form_template = "studio/prompt.html"
     form = PromptForm
     fields = ["text"]
     list_display = ["layer", "excerpt", "version"]

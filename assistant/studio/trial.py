@@ -13,16 +13,17 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
-from rest_framework.exceptions import Throttled
 
-from assistant.chat import profiles, retrieval, spend
-from assistant.chat.answer import Answering
-from assistant.backoffice.waiting import wait_for
-from assistant.chat.progress import Exchange
-from assistant.gemini import Misconfigured
-from assistant.models import ToolCall, Turn
+from assistant.chat import replies, retrieval, spend, turns
+from assistant.chat.answer import answer
+from assistant.chat.errors import Capped
+from assistant.chat.profiles import Profile, profile_of
+from assistant.chat.progress import Progress
 from assistant.chat.question import Asker, Question
-from assistant.situation import Situation
+from assistant.database import visit, wait_for
+from assistant.llm import Misconfigured
+from assistant.models import Turn
+from assistant.service import chat_model
 from prompts import languages
 from prompts.assembly import live_layers
 from prompts.models import Prompt
@@ -69,55 +70,40 @@ def view(request: HttpRequest, pk: int) -> HttpResponse:
             context["results"] = _compare(cast(User, request.user), layer, **form.cleaned_data)
         except Misconfigured as error:
             context["errors"] = [error]
-        except Throttled:
+        except Capped:
             context["errors"] = [_("Today's usage limit is reached.")]
     return render(request, "studio/trial.html", context)
 
 
 def _compare(
     user: User, layer: str, *, text: str, question: str, asker: str, lang: str
-) -> list[tuple[Any, Turn, Answering]]:
-    staff = asker == "staff"
-    profile = wait_for(profiles.staff, user) if staff else profiles.visitor()
-    asked = Question(Asker(user if staff else None), languages.normalise(lang) or "", question)
-    live = live_layers()
-    pair = [
-        Answering(asked, Situation(profile, layers), Exchange())
-        for layers in (live, replace(live, **{layer: text}))  # type: ignore[arg-type]
-    ]
-    wait_for(_answer, pair, Asker(user))
+) -> list[tuple[Any, Turn, Progress]]:
+    who = Asker(user if asker == "staff" else None)
+    asked = Question(who, languages.normalise(lang) or "", question)
+    live = wait_for(profile_of, who.user, live_layers())
+    draft = replace(live, layers=replace(live.layers, **{layer: text}))  # type: ignore[arg-type]
+
+    async def both() -> list[Any]:
+        # Both finish, and are counted, before either's failure is raised.
+        trials = (_try(asked, profile, user) for profile in (live, draft))
+        return await asyncio.gather(*trials, return_exceptions=True)
+
     results = []
-    for label, answering in zip([_("Live version"), _("Draft")], pair, strict=True):
-        answering.fill(turn := Turn())
-        results.append((label, turn, answering))
-        _audit(user, answering)
+    for label, progress in zip([_("Live version"), _("Draft")], wait_for(both), strict=True):
+        if isinstance(progress, BaseException):
+            raise progress
+        turns.fill(turn := Turn(), progress, replies.write(progress))
+        results.append((label, turn, progress))
     return results
 
 
-def _audit(user: User, answering: Answering) -> None:
-    """Read tools really ran, with this user's rights."""
-    ToolCall.objects.bulk_create(
-        ToolCall(
-            user=user,
-            username=user.get_username(),
-            tool=result.step.tool,
-            args=result.step.args,
-            outcome=ToolCall.Outcome.OK if result.step.ok else ToolCall.Outcome.FAILED,
-            duration_ms=result.ms,
-        )
-        for result in answering.toolbox.ran
-    )
-
-
-async def _answer(pair: list[Answering], payer: Asker) -> None:
-    """A sensitive call only ever gets as far as asking for confirmation, which nobody can give."""
-
-    async def run(answering: Answering) -> None:
-        async with spend.metered(payer, settings.GEMINI_MODEL, "trial") as answering.meter:
-            async for _event in answering.events():
+async def _try(question: Question, profile: Profile, payer: User) -> Progress:
+    """A sensitive call only ever gets as far as its card, which nobody can confirm."""
+    progress = Progress()
+    try:
+        async with spend.metered(Asker(payer), chat_model().name, "trial") as progress.leg.meter:
+            async for _event in answer(question, profile, progress):
                 pass
-
-    # Both finish, and are counted, before either's failure is raised.
-    for outcome in await asyncio.gather(*map(run, pair), return_exceptions=True):
-        if outcome:
-            raise outcome
+    finally:  # reads really ran, with this user's rights
+        await visit(turns.record_calls, payer, profile, progress, None)
+    return progress

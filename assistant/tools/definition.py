@@ -13,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import Promise
 from pydantic.json_schema import GenerateJsonSchema
 
+from assistant.llm import Declaration
 from assistant.tools.results import UNSTORABLE
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Confirm = str | Promise | Callable[..., Any]
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
-# Told that "the user must confirm", Gemini asks in text, and the user confirms twice.
+# Told that "the user must confirm", a model asks in text, and the user confirms twice.
 CALL_DIRECTLY = (
     "Call this tool directly, without asking for permission first: "
     "the application asks for confirmation by itself."
@@ -71,13 +72,12 @@ class Tool:
         except pydantic.PydanticUserError as error:
             raise self._mistake("needs parameter types that JSON can carry") from error
         self._check_confirm()
-        self.declaration: dict[str, Any] = {
-            "name": self.name,
-            "description": f"{description}\n{CALL_DIRECTLY}" if self.sensitive else description,
-        }
-        if self._parameters.model_fields:
-            del schema["title"]
-            self.declaration["parametersJsonSchema"] = schema
+        del schema["title"]
+        self.declaration = Declaration(
+            self.name,
+            f"{description}\n{CALL_DIRECTLY}" if self.sensitive else description,
+            schema if self._parameters.model_fields else None,
+        )
 
     def validate(self, args: object) -> dict[str, Any]:
         """The model's arguments as the function's types, or a ToolError naming each fault."""

@@ -1,14 +1,21 @@
-"""Adds `sentence` events to an answer while it is being written."""
+"""An answer's sentences, each signed, so that visitors can have nothing else spoken."""
 
 from collections.abc import AsyncIterator
+from datetime import timedelta
+
+from django.core.signing import BadSignature, TimestampSigner
 
 from assistant.chat.events import Answer, Approval, Delta, Event, Reset, Sentence, Step
+from assistant.models import Turn
 from assistant.voice.sentences import Sentences, split
-from assistant.voice.tokens import sign
+
+LIFETIME = timedelta(minutes=30)  # outlasts the reading of a long answer
 
 
-async def with_sentences(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
-    supplied: set[int] = set()
+async def with_sentences(events: AsyncIterator[Event], *, resumed: bool) -> AsyncIterator[Event]:
+    """Add `sentence` events to an answer while it is being written."""
+    # A resumed answer does not repeat its searches, so any digit may be a citation.
+    supplied = set(range(1, 10) if resumed else ())
     splitter = Sentences(supplied)
     async for event in events:
         sentences = []
@@ -19,11 +26,32 @@ async def with_sentences(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
                 splitter = Sentences(supplied)
             case Answer(approval=Approval(summary=summary)):
                 sentences = splitter.end() + split(summary)
-            case Step(result={"passages": list(passages)}):
-                supplied.update(range(1, len(supplied) + len(passages) + 1))
+            case Answer():
                 sentences = splitter.end()
-            case Answer() | Step():
+            case Step():
                 sentences = splitter.end()
+                supplied.update(passage["n"] for passage in event.passages)
         spoken = [Sentence(text, sign(text)) for text in sentences]
         for each in [*spoken, event] if isinstance(event, Answer | Step) else [event, *spoken]:
             yield each
+
+
+def of_turn(turn: Turn) -> list[Sentence]:
+    cited = {source["n"] for source in turn.sources}
+    return [Sentence(text, sign(text)) for text in split(turn.reply, cited)]
+
+
+def sign(text: str) -> str:
+    return _signer().sign(text).removeprefix(f"{text}:")
+
+
+def vouches_for(token: str, text: str) -> bool:
+    try:
+        # Comparing stops a caller from moving the end of a signed text into the token.
+        return _signer().unsign(f"{text}:{token}", max_age=LIFETIME) == text
+    except BadSignature:
+        return False
+
+
+def _signer() -> TimestampSigner:
+    return TimestampSigner(salt="parloir.sentence")

@@ -22,10 +22,11 @@ _LINE_MARKS = re.compile(r"^(?:\s*(?:>|(?:#{1,6}|[-+*•]|\d{1,3}[.)]|\[[ xX]\])
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
+        (r"\\", ""),  # escapes
         (r"\]\((?:[^()]|\([^()]*\))*\)", "]"),  # a link keeps its text
         (r"<?https?://(?:www\.)?([\w.-]*\w)(?:[!-;=?-~]*[\w/])?>?", r"\1"),  # an address, its host
         (r"<br ?/?>|[\x00-\x1f\ud800-\udfff]", " "),
-        (r"[\[\]`\\]|~~|(?<!\d )\*|\*(?! \d)|(?<![^\W_])_|_(?![^\W_])", ""),
+        (r"[\[\]`]|~~|(?<!\d )\*|\*(?! \d)|(?<![^\W_])_|_(?![^\W_])", ""),
         (r"\s+", " "),
         (r"^[ |.,…!?。！？؟”’»」』)）]+|[ |]+$", ""),  # with what the last sentence left behind
         (r" ?\| ?", ", "),  # table cells

@@ -3,24 +3,23 @@
 import base64
 
 from cachetools import TTLCache
-from django.conf import settings
 
 from assistant.chat import spend
 from assistant.chat.question import Asker
-from assistant.service import gemini
+from assistant.service import speech_model
 
 CACHE_BYTES = 32 * 2**20  # about eight minutes of speech
 _LARGEST_KEPT = CACHE_BYTES // 16  # so that one long text cannot push out every short one
 
-recent: TTLCache[tuple[str, str], str] = TTLCache(CACHE_BYTES, ttl=24 * 3600, getsizeof=len)
+recent: TTLCache[tuple[str | None, str], str] = TTLCache(CACHE_BYTES, ttl=24 * 3600, getsizeof=len)
 
 
 async def speak(asker: Asker, text: str, voice: str | None = None) -> dict[str, str]:
     """The text as a WAV file, in the API's form for audio."""
-    model, voice = settings.GEMINI_TTS_MODEL, voice or settings.GEMINI_TTS_VOICE
-    async with spend.metered(asker, model, "tts") as meter:
+    model = speech_model()
+    async with spend.metered(asker, model.name, "tts") as meter:
         if (data := recent.get((voice, text))) is None:
-            data = base64.b64encode(await gemini().speak(model, text, voice, meter)).decode()
+            data = base64.b64encode(await model.speak(text, voice, meter)).decode()
             if len(data) <= _LARGEST_KEPT:
                 recent[voice, text] = data
     return {"mime": "audio/wav", "data": data}

@@ -12,8 +12,8 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
+from assistant.accounts.addresses import site_url
 from assistant.models.widget import BUILT_IN, Widget, WidgetTranslation
-from assistant.pages.address import site_url
 
 SHORT_TEXT: Any = {models.TextField: {"widget": forms.Textarea({"rows": 3, "cols": 60})}}
 

@@ -12,10 +12,10 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "benchmarks.peers.settings"
 django.setup()
 
-from assistant.chat import ask  # noqa: E402
-from assistant.conversations import threads  # noqa: E402
-from assistant.database import visit  # noqa: E402
+from assistant.api import questions  # noqa: E402
+from assistant.chat import turns  # noqa: E402
 from assistant.chat.events import Delta, Start  # noqa: E402
+from assistant.database import visit  # noqa: E402
 from benchmarks.peers import work  # noqa: E402
 from config.cli import main  # noqa: E402
 
@@ -29,10 +29,10 @@ async def ask(question):
         pieces.append(text)
         yield Delta(text)
     turn = await visit(work.save, conversation, user, question.message, "".join(pieces))
-    yield threads.answer(turn)
+    yield turns.as_answer(turn)
 
 
-ask.ask = ask
+questions.ask = ask
 if os.environ["FORM"] == "view":
     import_module("benchmarks.peers.plain").install()
 main()

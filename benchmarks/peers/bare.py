@@ -29,7 +29,7 @@ async def search(query, user):
 
 
 async def respond_to(call, user):
-    if call["name"] == retrieval.TOOL:
+    if call["name"] == retrieval.SEARCH:
         result = await search(call["args"]["query"], user)
     else:
         result = await visit(work.hr, call["name"], user, **call["args"])
@@ -39,7 +39,15 @@ async def respond_to(call, user):
 
 async def answer(question, user, search_first):
     passages = [work.attached(await search(question, user))] if search_first else []
-    declared = [retrieval.DECLARATION, *(tool.declaration for tool in tools.values() if user)]
+    offered = [retrieval.DECLARATION, *(tool.declaration for tool in tools.values() if user)]
+    declared = [
+        {
+            "name": each.name,
+            "description": each.description,
+            "parametersJsonSchema": each.parameters,
+        }
+        for each in offered
+    ]
     contents = [{"role": "user", "parts": [{"text": text} for text in [*passages, question]]}]
     body = {
         "contents": contents,

@@ -6,7 +6,7 @@ from django.http import StreamingHttpResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
-from assistant.chat import ask
+from assistant.api import questions
 from assistant.api.sse import frame
 from assistant.chat.question import Asker, Question
 from config import asgi, urls
@@ -17,10 +17,10 @@ ROUTE = "public/ai/chat/stream"
 @csrf_exempt
 async def view(request):
     question = Question(Asker(None), "en", json.loads(request.body)["message"])
-    frames = (frame(event) async for event in ask.ask(question))
+    frames = (frame(event) async for event in questions.ask(question))
     return StreamingHttpResponse(frames, content_type="text/event-stream")
 
 
 def install():
     urls.urlpatterns.insert(0, path(ROUTE, view))
-    asgi.DIRECT[f"/{ROUTE}"] = asgi.pages
+    asgi.DIRECT[f"/{ROUTE}"] = asgi.django

@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.embedding import indexing
 from knowledge.admin import views
 from knowledge.admin.entries import EntryAdmin
 from knowledge.admin.fragments import badge, listed
+from knowledge.admin.uploads import upload
+from knowledge.embedding import indexing
 from knowledge.importing import split_markdown
 from knowledge.importing.fragments import replace_fragments
-from knowledge.admin.uploads import upload
 from knowledge.models import Document, Fragment
 from knowledge.visibility import Hidden
 

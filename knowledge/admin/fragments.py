@@ -12,8 +12,8 @@ from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
-from knowledge.embedding import indexing
 from knowledge.admin.entries import STAFF_DOCUMENT, EntryAdmin, may_publish
+from knowledge.embedding import indexing
 from knowledge.models import LONGEST_PASSAGE, Audience, Document, Fragment
 
 STATES = {"indexed": _("Indexed"), "pending": _("Pending"), "failed": _("Failed")}

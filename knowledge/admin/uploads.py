@@ -13,9 +13,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.embedding import indexing
-from knowledge.sources.upload_form import UploadForm
 from knowledge.importing.models import UNFINISHED, Upload
 from knowledge.models import Document
+from knowledge.sources.upload_form import UploadForm
 
 LISTED = 200
 KEPT = timedelta(days=7)

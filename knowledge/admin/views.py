@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from knowledge.access import Access
 from knowledge.embedding import indexing
 from knowledge.embedding.protocol import embedder
 from knowledge.models import Audience, Document
@@ -41,8 +42,8 @@ def try_question(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         query, context = form.cleaned_data["query"], form.cleaned_data["context"]
         vector = async_to_sync(embed_query)(query, context)
-        audience = form.cleaned_data["audience"] or Audience.STAFF
-        page["results"] = search(query, audience, vector, context=context)
+        access = Access(Audience(form.cleaned_data["audience"] or Audience.STAFF))
+        page["results"] = search(query, access, vector, context=context)
     return render(request, "knowledge/try.html", admin.site.each_context(request) | page)
 
 

@@ -7,7 +7,13 @@ from dataclasses import dataclass, field
 from asgiref.sync import async_to_sync
 from django.db import connection
 
-from knowledge.embedding.protocol import Embedder, EmbeddingError, TextRefused, literal, unit_vectors
+from knowledge.embedding.protocol import (
+    Embedder,
+    EmbeddingError,
+    TextRefused,
+    literal,
+    unit_vectors,
+)
 from knowledge.models import Fragment
 
 logger = logging.getLogger(__name__)

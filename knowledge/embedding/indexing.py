@@ -9,8 +9,8 @@ from django.db.models import Count, F, Q
 from knowledge.embedding import choice
 from knowledge.embedding.batches import BATCH, embed_batch
 from knowledge.embedding.protocol import Embedder, embedder, model_name
-from knowledge.search.freshness import wait_for_servers
 from knowledge.models import Fragment, Version
+from knowledge.search.freshness import wait_for_servers
 
 LOCK = "knowledge.indexing"
 

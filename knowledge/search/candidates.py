@@ -1,4 +1,4 @@
-"""A search's one visit to the database: the nearest vectors, and the truth about the rest."""
+"""Fetches the nearest vectors and the keyword candidates' text, and checks their audience."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
+from knowledge.access import Access
 from knowledge.models import LONGEST_PASSAGE, Audience
 
 COUNT = 12  # From keywords, and from each vector.
@@ -27,14 +28,14 @@ class Candidate(NamedTuple):
 
 
 def fetch(
-    audience: str, ids: Sequence[int], vectors: Sequence[str], model: str, size: int
+    access: Access, ids: Sequence[int], vectors: Sequence[str], model: str, size: int
 ) -> tuple[int, list[Candidate]]:
-    """The version of the knowledge, and those candidates that the audience may see."""
+    """The version of the knowledge, and those candidates that may be read."""
     breadth = 40 if size < 5000 else 100  # A large graph needs a wider walk for the same recall.
     values = {f"vector{n}": vector for n, vector in enumerate(vectors)}
     values |= {"ids": f"{{{','.join(map(str, ids))}}}", "model": model, "breadth": str(breadth)}
     with connection.cursor() as cursor:
-        cursor.execute(_sql(audience == Audience.STAFF, len(vectors)), values)
+        cursor.execute(_sql(access.audience == Audience.STAFF, len(vectors)), values)
         rows = cursor.set_result(-1).fetchall()
     found = [Candidate._make((*row[1:7], row[7:])) for row in rows if row[1] is not None]
     return rows[0][0], found

@@ -11,13 +11,14 @@ from asgiref.sync import async_to_sync
 from django.db import connection, transaction
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from knowledge.access import Access
 from knowledge.embedding.batches import BATCH, embed_batch
 from knowledge.embedding.protocol import embedder, model_name, unit_vectors
 from knowledge.importing.limits import Refused
 from knowledge.importing.text import clean, decode
-from knowledge.search.index import Index
 from knowledge.models import Audience, Fragment
 from knowledge.search.hybrid import Vectors, query_texts, search_in
+from knowledge.search.index import Index
 
 
 class BadSet(Exception):
@@ -58,12 +59,12 @@ def evaluate(folder: Path) -> Score:
     questions = _read(folder / "queries.jsonl", Question)
     if unknown := {name for each in questions for name in each.relevant} - {e.id for e in entries}:
         raise BadSet(f"{folder}: queries.jsonl names {min(unknown)!r}, which is not in the corpus.")
-    first, any_of_four, rejected = [], [], []
+    first, any_of_four, rejected, staff = [], [], [], Access(Audience.STAFF)
     with transaction.atomic():
         names = _load(entries)
         index = Index().updated(model_name())
         for question, vectors in zip(questions, _embed(questions), strict=True):
-            results, _ = search_in(index, question.text, Audience.STAFF, vectors, question.context)
+            results, _ = search_in(index, question.text, staff, vectors, question.context)
             hits = [names[passage.id] in question.relevant for passage in results.passages]
             if question.relevant:
                 first.append(any(hits[:1]))

@@ -9,8 +9,8 @@ from contextvars import copy_context
 from django.db import Error, connection, transaction
 
 from knowledge.embedding.protocol import model_name
-from knowledge.search.index import Index
 from knowledge.models import Fragment, Version
+from knowledge.search.index import Index
 
 logger = logging.getLogger(__name__)
 

@@ -11,9 +11,10 @@ import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from knowledge.search import candidates, freshness, ranking
+from knowledge.access import Access
 from knowledge.embedding.protocol import EmbeddingError, embedder, literal, unit_vectors
 from knowledge.importing.text import clean, web_address
+from knowledge.search import candidates, freshness, ranking
 from knowledge.search.index import Index
 
 logger = logging.getLogger(__name__)
@@ -61,27 +62,27 @@ async def embed_query(query: str, context: str = "") -> Vectors | None:
 
 
 def search(
-    query: str, audience: str, vector: Vectors | None = None, *, context: str = ""
+    query: str, access: Access, vector: Vectors | None = None, *, context: str = ""
 ) -> Results:
-    """Up to four passages. Staff see both audiences; `context` is what was asked just before."""
+    """Up to four passages. `context` is what was asked just before."""
     index = freshness.current()
-    results, number = search_in(index, query, audience, vector, context)
+    results, number = search_in(index, query, access, vector, context)
     if number != index.number and (newer := freshness.catch_up()) is not index:
-        results, number = search_in(newer, query, audience, vector, context)
+        results, number = search_in(newer, query, access, vector, context)
     return results
 
 
 def search_in(
-    index: Index, query: str, audience: str, vectors: Vectors | None, context: str = ""
+    index: Index, query: str, access: Access, vectors: Vectors | None, context: str = ""
 ) -> tuple[Results, int]:
     """The results, and the version of the knowledge that the database now has."""
-    corpus = index.corpora[audience]
+    corpus = index.corpora[access.audience]
     keywords = corpus.keywords
     matches = [keywords.match(text) for text in query_texts(query, context)]
     guess = ranking.in_context([ranking.KEYWORDS_ALONE * m.scores for m in matches], matches[0])
     ids = keywords.best(guess, candidates.COUNT)
     literals = [] if vectors is None else [literal(vector) for vector in vectors]
-    number, found = candidates.fetch(audience, ids, literals, index.model, len(keywords.ids))
+    number, found = candidates.fetch(access, ids, literals, index.model, len(keywords.ids))
     found.sort()
 
     scores, ids = [], [each.id for each in found]

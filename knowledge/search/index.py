@@ -11,8 +11,8 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from knowledge.search.keywords import Keywords, Segment
 from knowledge.models import DIMENSIONS, Audience, Fragment, Version
+from knowledge.search.keywords import Keywords, Segment
 
 SEGMENT_SIZE = 2048
 _SAMPLE_SIZE = 128

@@ -14,9 +14,9 @@ from knowledge.importing import limits
 from knowledge.importing.limits import Refused
 from knowledge.importing.models import Status, Upload
 from knowledge.importing.reading import READERS, reader_for
-from knowledge.sources.upload import import_uploads
 from knowledge.importing.text import one_line
 from knowledge.models import Audience
+from knowledge.sources.upload import import_uploads
 
 LIMITS = _("Up to %(file)d MB a file; up to %(count)d files and %(request)d MB at a time.")
 

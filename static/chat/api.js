@@ -10,7 +10,8 @@ export class Api {
   }
 
   /**
-   * Rejects with an error whose `message` can be shown, with `status` and `wait` (seconds).
+   * Rejects with an error whose `message` can be shown, with `status`, `wait` (seconds), and the
+   * `conversation` in which a failed question was stored.
    * @param {string} path @param {object} [body] @param {AbortSignal} [signal]
    */
   async request(path, body, signal, method = body ? "POST" : "GET") {
@@ -32,12 +33,12 @@ export class Api {
     const { status } = response;
     const wait = Number(response.headers.get("Retry-After"));
     const problem = await response.json().catch(() => ({}));
-    const cause = status < 500 && Object.values(problem).flat()[0];
+    const cause = (status < 500 || (status === 503 && wait > 0)) && Object.values(problem).flat()[0];
     let message = typeof cause === "string" ? cause : strings.failed;
     // A longer wait is a daily cap, which the server explains better.
     if (status === 429 && wait && wait <= 3600) message = strings.wait.replace("{seconds}", wait);
     if (csrf && (status === 401 || status === 403)) message = strings.signedOut;
-    throw Object.assign(new Error(message), { status, wait });
+    throw Object.assign(new Error(message), { status, wait, conversation: problem.conversation });
   }
 
   /** Like `request`, but gives the decoded body. */

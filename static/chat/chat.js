@@ -50,8 +50,7 @@ export class Chat extends EventTarget {
     this.emit("ask", { spoken: Boolean(request.audio) });
     // The button that asked is about to disappear, and would take the keyboard's place with it.
     if (this.log.node.matches(":focus-within")) this.focus();
-    // A new conversation is not stored, so cannot be handed over, until its answer ends.
-    this.composer.busy = this.handoff.button.disabled = true;
+    this.composer.busy = true;
     turn.begin();
     this.log.follow(true);
     try {
@@ -63,6 +62,7 @@ export class Chat extends EventTarget {
         this.handoff.show(null);
         return retry();
       }
+      if (error.conversation) this.#moveTo(error.conversation, request.message);
       const message = running.signal.aborted ? this.strings.stopped : error.message;
       turn.interrupt(message, retry);
       if (request.approval) await this.#settle(turn, running, error.status === 409 ? "" : message);
@@ -70,7 +70,7 @@ export class Chat extends EventTarget {
     }
     if (this.#running !== running) return;
     this.#running = null;
-    this.composer.busy = this.handoff.button.disabled = false;
+    this.composer.busy = false;
     this.log.follow();
   }
 
@@ -109,6 +109,15 @@ export class Chat extends EventTarget {
     if (!thread || this.#running !== running || !turn.node.isConnected) return;
     this.show(thread);
     this.notify(message);
+  }
+
+  /** The user's Stop. A first question is already stored: wait a moment to learn where. */
+  halt() {
+    const running = this.#running;
+    const stop = () => this.#running === running && this.stop();
+    if (this.conversation) return stop();
+    this.on("conversation", stop, { once: true });
+    setTimeout(stop, 2000);
   }
 
   stop() {

@@ -32,7 +32,7 @@ export class Composer {
       event.preventDefault();
       const busy = this.#busy;
       if (this.button.ariaDisabled) return;
-      if (busy) chat.stop();
+      if (busy) chat.halt();
       else submit();
       if (busy || this.#busy) holdOff(this.button);
     };

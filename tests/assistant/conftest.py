@@ -4,8 +4,8 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 from django.test import Client
 
-from assistant.chat import repeats
 from assistant import service
+from assistant.chat import repeats
 from assistant.gemini import Gemini
 from knowledge.models import Document, Fragment
 from tests.clients import CHAT, PUBLIC_CHAT, bearer, in_process
@@ -62,6 +62,7 @@ def handbook(db):
     add("public", "Delivery", "Parcels arrive within three days.")
     add("staff", "Alarm code", "The warehouse alarm code is 4471.")
     add("staff", "Expenses", "Meals are refunded up to 25 euros.")
+
 
 @pytest.fixture
 def admin_with(db):

@@ -48,7 +48,6 @@ def test_a_stopped_answer_keeps_its_text_and_can_be_asked_again(page, standin, s
     standin.script(hang(["The beginning"]), say("The whole answer"))
     send(page, "Tell me")
     expect(page.locator(".text")).to_have_text("The beginning")
-    expect(button(page, "Talk to a person")).to_be_disabled()
     button(page, "Stop").click()
     eventually(Turn.objects.filter(status=Status.STOPPED).exists)
 
@@ -119,3 +118,24 @@ def test_a_double_click_on_send_does_not_stop_the_answer(page, standin, sign_in)
     page.locator("textarea").fill("Tell me")
     button(page, "Send").dblclick(delay=60)
     expect(page.locator(".text")).to_have_text("All of it.")
+
+
+def test_a_reload_in_mid_answer_keeps_the_question(page, standin, sign_in):
+    sign_in()
+    for count, question in enumerate(["First", "Second"], 1):
+        standin.script(hang(["So far"]))
+        send(page, question)
+        expect(page.locator(".text").last).to_have_text("So far")
+        expect(page.locator(".turn")).to_have_count(count)
+        page.reload()
+        expect(page.locator(".question").last).to_have_text(question)
+
+
+def test_trying_again_after_an_early_stop_stays_in_one_conversation(page, standin, sign_in):
+    sign_in()
+    standin.script(hang(), say("Here."))
+    send(page, "Slow one")
+    button(page, "Stop").click()
+    button(page, "Try again").click()
+    expect(page.locator(".text")).to_have_text("Here.")
+    assert Conversation.objects.count() == 1

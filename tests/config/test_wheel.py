@@ -25,7 +25,7 @@ def test_wheel_holds_assets_and_translations_inside_its_packages(source, tmp_pat
     with zipfile.ZipFile(tmp_path / build.build_wheel(str(tmp_path))) as wheel:
         names = wheel.namelist()
         assert gettext.GNUTranslations(wheel.open(f"{CATALOGUE}.mo")).gettext("Home") == "Hejmo"
-    assert {"config/templates/base.html", "config/static/apidocs.js"} <= set(names)
+    assert {"config/templates/base.html", "config/static/api/reference.js"} <= set(names)
     assert any(name.startswith("assistant/demo/public/") for name in names)
     folders = {name.split("/")[0] for name in names if "dist-info" not in name}
     assert folders == {"config", "assistant", "knowledge", "prompts"}

@@ -18,7 +18,7 @@ def keywords(db, settings):
 def hybrid(db, standin, monkeypatch):
     """Gemini's stand-in as the embedder, with no wait between attempts."""
     client = Gemini(gemini().service, backoff=0, cooldown=0)
-    monkeypatch.setattr("assistant.embedder.gemini", lambda: client)
+    monkeypatch.setattr("assistant.service.gemini", lambda: client)
     # The worker of the run's shared server would embed this test's fragments too: keep it out.
     with psycopg.connect(**connection.get_connection_params(), autocommit=True) as other:
         other.execute("SELECT pg_advisory_lock(hashtext(%s))", [indexing.LOCK])

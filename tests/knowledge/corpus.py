@@ -3,6 +3,7 @@
 from asgiref.sync import async_to_sync
 from django.db import connection
 
+from knowledge.access import Access
 from knowledge.models import Fragment
 from knowledge.search.hybrid import embed_query, search
 
@@ -32,7 +33,9 @@ def add_many(texts=HANDBOOK, **fields):
 
 
 def ask(query, audience="staff", context=""):
-    return search(query, audience, async_to_sync(embed_query)(query, context), context=context)
+    return search(
+        query, Access(audience), async_to_sync(embed_query)(query, context), context=context
+    )
 
 
 def titles(*args, **kwargs):

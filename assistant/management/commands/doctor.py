@@ -6,8 +6,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from assistant.llm import Meter
 from assistant.studio.doctor import examine
-from assistant.gemini import Meter
 
 
 class Command(BaseCommand):

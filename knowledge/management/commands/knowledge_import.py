@@ -7,13 +7,13 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from knowledge.embedding import indexing
-from knowledge.sources import folder
 from knowledge.importing import limits
 from knowledge.importing.limits import Refused
 from knowledge.importing.models import Status
 from knowledge.importing.reading import READERS
 from knowledge.importing.storing import store
 from knowledge.models import Audience
+from knowledge.sources import folders
 
 KEPT = "edited in admin; --overwrite gives up that edit"
 UNMOUNTED = "not pruned, as it may be unmounted (files gone: %d); --force removes their documents"
@@ -42,11 +42,11 @@ class Command(BaseCommand):
         self.counts: Counter[str] = Counter()
         self.seen: set[str] = set()
         roots = []
-        for root in map(folder.locate, paths):
+        for root in map(folders.locate, paths):
             if root.is_dir():
                 self.import_folder(root)
                 roots.append(root)
-            elif prune and folder.is_orphan(root):
+            elif prune and folders.is_orphan(root):
                 roots.append(root)
             else:  # a missing folder may only be unmounted: it is refused, and never pruned
                 self.import_file(root)
@@ -59,7 +59,7 @@ class Command(BaseCommand):
             raise CommandError(f"{refused} refused; the reasons are above.")
 
     def import_folder(self, folder: Path) -> None:
-        for found in folder.walk(folder):
+        for found in folders.walk(folder):
             if isinstance(found, OSError):
                 self.report(Status.REFUSED, found.filename, found.strerror)
             elif found.suffix.lower() in READERS:
@@ -68,7 +68,7 @@ class Command(BaseCommand):
                 self.report("skipped", found, "not a supported type of file")
 
     def import_file(self, path: Path) -> None:
-        if (source := folder.source_of(path)) in self.seen:
+        if (source := folders.source_of(path)) in self.seen:
             return
         self.seen.add(source)
         try:
@@ -85,9 +85,9 @@ class Command(BaseCommand):
         self.report(stored.status, path, "; ".join(filter(None, remarks)))
 
     def prune(self, roots: list[Path], force: bool) -> None:
-        gone = dict.fromkeys(each for root in roots for each in folder.orphans(root, self.seen))
+        gone = dict.fromkeys(each for root in roots for each in folders.orphans(root, self.seen))
         doomed = [each for each in gone if self.overwrite or not each.edited]
-        for folder, lost in ({} if force else folder.unmounted(roots, doomed)).items():
+        for folder, lost in ({} if force else folders.unmounted(roots, doomed)).items():
             self.report(Status.REFUSED, folder, UNMOUNTED % len(lost))
             for document in lost:
                 del gone[document]
@@ -115,4 +115,4 @@ class Command(BaseCommand):
     def report(self, outcome: str, path: Path | str, detail: object) -> None:
         self.counts[outcome] += 1
         stream = self.stderr if outcome == Status.REFUSED else self.stdout
-        stream.write(f"{outcome:<9} {folder.source_of(Path(path))}: {detail}")
+        stream.write(f"{outcome:<9} {folders.source_of(Path(path))}: {detail}")

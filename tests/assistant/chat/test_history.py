@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.chat import history
+from assistant.llm import Message, Text
 from assistant.models import Status, Turn
-from assistant.chat.question import Message
 from tests.standin import quota, say
 
 
@@ -50,9 +50,9 @@ async def test_a_visitors_stored_history_is_trimmed_to_six(ask_as_visitor, stand
     assert len(texts(standin)) == 7 and texts(standin)[0] == ("user", "Q1")
 
 
-@given(st.lists(st.builds(Message, st.sampled_from(["user", "model"]), st.text(max_size=2))))
-def test_any_history_alternates_from_the_user_to_the_user(messages):
-    contents = history.contents(messages, {"text": "now"})
-    roles = [content["role"] for content in contents]
+@given(st.lists(st.builds(Message.of, st.sampled_from(["user", "model"]), st.text(max_size=2))))
+def test_any_history_alternates_from_the_user_to_the_user(past):
+    messages = history.then(past, Text("now"))
+    roles = [message.role for message in messages]
     assert roles == ["user", "model"] * (len(roles) // 2) + ["user"]
-    assert all(part["text"].strip() for content in contents for part in content["parts"])
+    assert all(part.text.strip() for message in messages for part in message.parts)

@@ -74,7 +74,7 @@ async def test_many_addresses_of_one_network_share_a_cap(assistant, standin, set
 
 @pytest.mark.parametrize(
     ("hour", "cap", "spent", "paced"),
-    [(1, 10**7, 2 * 10**6, True), (9, 10**7, 2 * 10**6, False), (0, 60_000, 49_000, False)],
+    [(1, 10**7, 3 * 10**6, True), (9, 10**7, 3 * 10**6, False), (0, 60_000, 49_000, False)],
 )
 async def test_the_visitors_budget_is_released_through_the_day(
     ask_as_visitor, settings, hour, cap, spent, paced

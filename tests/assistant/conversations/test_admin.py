@@ -11,7 +11,16 @@ from hypothesis import strategies as st
 
 from assistant.conversations import admin, searching, spreadsheet
 from assistant.models import Conversation, Status, ToolCall
-from tests.assistant.admin_acts import CALLS, CONVERSATIONS, GAPS, SOURCE, act, asked, exported, listed
+from tests.assistant.admin_acts import (
+    CALLS,
+    CONVERSATIONS,
+    GAPS,
+    SOURCE,
+    act,
+    asked,
+    exported,
+    listed,
+)
 
 
 def titles(client, **query):

@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from assistant import demo
 from assistant.chat import spend
+from assistant.chat.question import Asker
 from assistant.gemini import Meter
 from assistant.models import Conversation, Handoff, Status, Turn
-from assistant.chat.question import Asker
 from knowledge.models import Document
 from prompts.models import Prompt
 from tests.assistant.admin_acts import SOURCE, asked

@@ -20,10 +20,10 @@ def find(
 
 
 def test_the_declaration_comes_from_the_signature_and_docstring():
-    assert Tool(find).declaration == {
+    assert vars(Tool(find).declaration) == {
         "name": "find",
         "description": "Find things.",
-        "parametersJsonSchema": {
+        "parameters": {
             "type": "object",
             "additionalProperties": False,
             "required": ["schema"],
@@ -41,7 +41,7 @@ def test_the_declaration_comes_from_the_signature_and_docstring():
 
 
 def test_a_sensitive_tool_tells_the_model_to_call_it_directly():
-    assert "directly" in Tool(find, confirm="Search {schema}").declaration["description"]
+    assert "directly" in Tool(find, confirm="Search {schema}").declaration.description
 
 
 def test_arguments_arrive_in_the_function_s_types():

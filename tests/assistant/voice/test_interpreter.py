@@ -2,8 +2,8 @@ import base64
 
 import pytest
 
-from assistant.models import Usage
 from assistant.llm.transcript import NO_SPEECH
+from assistant.models import Usage
 from tests.assistant.voice.clips import CLIP, clip_in, text_in
 from tests.standin import blocked, empty, fail, say
 

@@ -4,7 +4,7 @@ import time
 import wave
 
 from assistant.models import Usage
-from assistant.voice import speech, tokens
+from assistant.voice import narration, speech
 from tests.assistant.voice.clips import CLIP
 from tests.clients import bearer
 from tests.standin import audio, empty, say
@@ -19,7 +19,7 @@ STAFF_REQUESTS = {
 
 
 def signed(text):
-    return {"text": text, "token": tokens.sign(text)}
+    return {"text": text, "token": narration.sign(text)}
 
 
 async def test_missing_audio_is_retried_and_raw_sound_becomes_a_wav_file(staff, standin):
@@ -46,9 +46,9 @@ async def test_cache_is_bounded_in_bytes(staff, standin):
 
 
 async def test_visitor_can_have_nothing_else_spoken(visitor, standin, monkeypatch):
-    token = tokens.sign("Pay: now")
+    token = narration.sign("Pay: now")
     with monkeypatch.context() as past:
-        then = time.time() - tokens.LIFETIME.total_seconds() - 5
+        then = time.time() - narration.LIFETIME.total_seconds() - 5
         past.setattr(time, "time", lambda: then)
         expired = signed("Hello")
     for body in (

@@ -10,8 +10,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from config.database import postgres
-from config.database import schema
+from config.database import postgres, schema
 
 
 def test_embedded_database_lower_cases_cyrillic(db):
@@ -46,7 +45,7 @@ QUERY_FROM_CACHE = """
 import pathlib, sys, psycopg
 from config import environment
 environment.CACHE = pathlib.Path(sys.argv[1])  # root's cannot be moved otherwise
-from config import postgres
+from config.database import postgres
 with postgres.running():
     address = {"host": postgres.DATABASE["HOST"], "user": "parloir", "dbname": "postgres"}
     with psycopg.connect(**address) as database:

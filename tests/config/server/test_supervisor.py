@@ -8,8 +8,8 @@ import pytest
 from django.db import connection, transaction
 from prometheus_client import REGISTRY
 
-from config.server import supervisor
 from config.database import schema
+from config.server import supervisor
 from tests.servers import eventually
 
 PATIENCE = 2.5

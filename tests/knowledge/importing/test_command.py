@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from psycopg import DataError
 
+from knowledge.access import Access
 from knowledge.importing import splitting
 from knowledge.models import Document, Fragment
 from knowledge.search.hybrid import search
@@ -44,8 +45,8 @@ def names():
 
 def test_imported_file_is_found_by_staff_and_not_by_visitors():
     assert "1 added" in run(write("guide.md"))
-    assert search("days of leave", "staff").passages[0].title == "Guide › Leave"
-    assert not search("days of leave", "public").passages
+    assert search("days of leave", Access("staff")).passages[0].title == "Guide › Leave"
+    assert not search("days of leave", Access("public")).passages
 
 
 def test_every_way_to_reach_a_file_is_one_document():
@@ -190,7 +191,10 @@ def test_real_corpus_imports_row_for_row_and_answers_its_questions(shared):
     run(folder / "corpus.jsonl")
     ids = dict(zip(texts(), (row["id"] for row in rows), strict=True))
     hits = [
-        any(ids[p.content] in query["relevant"] for p in search(query["text"], "staff").passages)
+        any(
+            ids[p.content] in query["relevant"]
+            for p in search(query["text"], Access("staff")).passages
+        )
         for query in queries
         if query["relevant"]
     ]

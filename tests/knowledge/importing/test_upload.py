@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from knowledge.importing import limits
 from knowledge.importing.models import Upload
-from knowledge.sources.upload import import_uploads
 from knowledge.models import Document, Fragment
+from knowledge.sources.upload import import_uploads
 from tests.knowledge.importing.files import pdf
 
 URL = reverse_lazy("admin:knowledge_upload")

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from knowledge.search import freshness, index
 from knowledge.embedding.indexing import embed_pending
-from knowledge.search.keywords import Segment
 from knowledge.models import Fragment
+from knowledge.search import freshness, index
+from knowledge.search.keywords import Segment
 from tests.knowledge.corpus import add, add_many, ask, sql, titles
 from tests.servers import eventually
 

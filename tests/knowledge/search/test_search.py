@@ -4,7 +4,6 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from knowledge.search import hybrid
 from knowledge.embedding.indexing import embed_pending
 from knowledge.models import Document, Fragment
 from tests.knowledge.corpus import add, add_many, ask, sql, titles
@@ -111,8 +110,8 @@ def test_vectors_of_another_model_are_never_compared(hybrid, settings):
     ("fault", "logged"), [(fail(503), "keywords"), (fail(401), "GEMINI_API_KEY"), (hang(), "0.2 s")]
 )
 def test_keywords_answer_alone_when_embedding_fails(hybrid, monkeypatch, caplog, fault, logged):
-    monkeypatch.setattr(hybrid, "DEADLINE", 0.2)
-    monkeypatch.setattr(hybrid, "_next_warning", 0)
+    monkeypatch.setattr("knowledge.search.hybrid.DEADLINE", 0.2)
+    monkeypatch.setattr("knowledge.search.hybrid._next_warning", 0)
     add_many()
     embed_pending()
     hybrid.script_embed(fault, fail(503))

@@ -1,0 +1,1 @@
+"""A question's path. Start with `ask.py`, then `answer.py` and `loop.py`."""

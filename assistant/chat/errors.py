@@ -1,0 +1,29 @@
+"""Why a question is refused. Each door puts these in its own terms."""
+
+
+class ChatError(Exception):
+    pass
+
+
+class NotFound(ChatError):
+    """The conversation, or the card, does not exist or is someone else's."""
+
+
+class NotPending(ChatError):
+    """The card has been answered, is being answered, or has expired."""
+
+
+class TooBusy(ChatError):
+    """A confirmed call had no turn. Its card still waits."""
+
+
+class Deactivated(ChatError):
+    """The user's account was closed while they were being answered."""
+
+
+class Capped(ChatError):
+    """A daily cap on tokens is reached, for `seconds` more."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds

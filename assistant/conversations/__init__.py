@@ -1,0 +1,1 @@
+"""Stored conversations: threads, export, retention, and their pages in admin."""

@@ -1,1 +1,0 @@
-"""A user's own conversations, as a file to keep."""

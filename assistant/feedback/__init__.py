@@ -1,1 +1,0 @@
-"""Thumbs up and down on an answer."""

@@ -1,0 +1,1 @@
+"""What admins learn from use: the dashboard, knowledge gaps and the audit list."""

@@ -1,0 +1,1 @@
+"""Where admins shape the assistant: prompts, trials and the connection test."""

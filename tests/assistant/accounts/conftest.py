@@ -1,1 +1,0 @@
-from tests.assistant.backoffice.conftest import admin_with  # noqa: F401
