@@ -3,7 +3,6 @@
 import assistant.accounts.admin
 import assistant.conversations.admin
 import assistant.handoff.admin
-import assistant.insights.answers
 import assistant.insights.audit
 import assistant.insights.gaps
 import assistant.studio.prompts

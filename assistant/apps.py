@@ -5,7 +5,7 @@ from importlib import import_module
 from django.apps import AppConfig, apps
 from django.conf import settings
 from django.core import checks
-from django.db.models.signals import post_delete, post_migrate, pre_migrate
+from django.db.models.signals import post_delete, post_migrate, post_save, pre_migrate
 from django.utils.module_loading import module_has_submodule
 from django.utils.translation import gettext_lazy as _
 
@@ -18,6 +18,7 @@ class AssistantConfig(AppConfig):
         from assistant.accounts import leftovers
         from assistant.chat import turns
         from assistant.handoff import opening
+        from assistant.insights import digests
         from assistant.tools import grants, policy
 
         _load_tools()
@@ -27,6 +28,7 @@ class AssistantConfig(AppConfig):
         pre_migrate.connect(grants.before_migrating, apps.get_app_config("auth"))
         post_migrate.connect(grants.after_migrating, apps.get_app_config("auth"))
         post_delete.connect(leftovers.release, "auth.User")
+        post_save.connect(digests.write, "assistant.Turn")
         turns.ended.connect(opening.open_if_unfinished)
 
 

@@ -100,13 +100,9 @@ def load(client, url):
 
 
 @transaction.atomic
-def write_ms(triggers):
-    """The time to store one unanswered turn, which is the most that the triggers have to do."""
+def write_ms():
+    """The time to store one unanswered turn, with its digest, tally and gap."""
     conversation = Conversation.objects.first()
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SET LOCAL session_replication_role = {'origin' if triggers else 'replica'}"
-        )
     times = []
     for n in range(500):
         started = time.perf_counter()
@@ -145,7 +141,7 @@ def main():
         print(f"{ms:6.0f}  {ms / small_ms:6.1f}  {small_queries:3} {queries:3}  {name}")
     missed = [row[-1] for row in rows if row[0] > BUDGET_MS or row[1] > row[3]]
     print(f"{len(rows)} pages, median {statistics.median(row[0] for row in rows):.0f} ms")
-    print(f"Storing a turn: {write_ms(True):.2f} ms, or {write_ms(False):.2f} ms without triggers")
+    print(f"Storing a turn: {write_ms():.2f} ms")
     return f"Over budget: {', '.join(missed)}" if missed else 0
 
 

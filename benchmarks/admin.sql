@@ -30,6 +30,17 @@ FROM seeds, jsonb_build_array(
     jsonb_build_object('n', 1, 'title', 'Handbook', 'url', null, 'content', prose)
 ) passages;
 
+-- What saving each turn would write. Triggers count these into tallies and gaps.
+INSERT INTO assistant_digest (
+    turn_id, conversation_id, created_at, staff, sourced, degraded, rating, first_word_ms, topic, gap_id
+)
+SELECT turn.id, seeds.id, at, user_id IS NOT NULL, luck > 0.4 AND luck <= 0.98, luck > 0.98,
+    rating, first_word_ms, topic,
+    CASE WHEN luck <= 0.4 OR rating < 0 AND luck <= 0.98
+        THEN abs(hashtextextended(topic, (user_id IS NOT NULL)::int)) END
+FROM seeds JOIN assistant_turn turn ON turn.conversation_id = seeds.id,
+    lower(rtrim(seeds.question, '?')) topic;
+
 INSERT INTO assistant_toolcall (
     id, created_at, turn_id, user_id, username, tool, args, sensitive, summary, outcome, duration_ms
 )

@@ -20,7 +20,7 @@ from django.db import connection  # noqa: E402
 from django.test import Client  # noqa: E402
 
 from assistant.conversations import retention  # noqa: E402
-from assistant.models import Conversation, Handoff, ToolCall, Turn  # noqa: E402
+from assistant.models import Conversation, Digest, Handoff, ToolCall, Turn  # noqa: E402
 from config.database import postgres, schema  # noqa: E402
 
 INBOX = "/admin/assistant/handoff/"
@@ -39,6 +39,11 @@ def fill(turns: int, user: User) -> None:
         asked = Turn.objects.bulk_create(
             Turn(conversation=each, question="Where is it?", reply="Soon. " * 50, sources=[PASSAGE])
             for each in made * 4
+        )
+        same = {"staff": False, "sourced": True, "degraded": False, "topic": "where is it"}
+        Digest.objects.bulk_create(
+            Digest(turn=t, conversation=t.conversation, created_at=t.created_at, **same)
+            for t in asked
         )
         ToolCall.objects.bulk_create(ToolCall(turn=t, sensitive=t.pk % 2) for t in asked[::5])
         Handoff.objects.bulk_create(Handoff(conversation=each) for each in made[1::10])

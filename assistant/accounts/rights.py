@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import Group, Permission, User
 from django.db.models import Q, QuerySet
 
-DISABLED = "!disabled:"  # starts the stored password; see migrations/accounts.sql
+DISABLED = "!disabled:"  # starts the stored password; a trigger of `Account` writes it
 
 
 def permissions_of(user: Any) -> QuerySet[Permission]:

@@ -13,8 +13,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from assistant.conversations import privacy, searching
-from assistant.conversations.records import Choice, Records, asked_by
+from assistant.conversations import privacy
+from assistant.conversations.records import Choice, Records, asked_by, matching
 from assistant.models import Conversation, Digest, Turn
 from prompts import languages
 
@@ -76,8 +76,8 @@ class ConversationAdmin(Records):
         digests = Digest.objects.all()
         if queryset.query.where:
             digests = digests.filter(conversation__in=queryset.values("pk"))
-        asked = searching.latest(request, digests, words, "conversation")
-        # Answers are too long to scan them all, and too many to index at each write.
+        asked = matching(request, digests, words, "conversation")
+        # Only recent answers: scanning them all is slow, and an index would slow each write.
         recent = Turn.objects.order_by("-pk").values("pk")[:ANSWERS_SEARCHED]
         told = Turn.objects.filter(pk__in=recent, reply__icontains=words)
         found = [*asked, *told.values_list("conversation", flat=True)]

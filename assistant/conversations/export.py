@@ -43,13 +43,13 @@ async def _file(ids: list[UUID]) -> AsyncIterator[str]:
     yield '{"conversations": ['
     separator = "\n"
     for start in range(0, len(ids), BATCH):
-        if written := await visit(_written, ids[start : start + BATCH]):
-            yield separator + written
+        if part := await visit(_as_json, ids[start : start + BATCH]):
+            yield separator + part
             separator = ",\n"
     yield "\n]}\n"
 
 
-def _written(ids: list[UUID]) -> str:
+def _as_json(ids: list[UUID]) -> str:
     rows = Turn.objects.filter(conversation__in=ids).order_by("conversation_id", "id")
     turns: dict[UUID, list[Any]] = {
         id: list(run)

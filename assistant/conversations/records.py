@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from assistant.conversations import spreadsheet
+from assistant.chat import topics
+from assistant.conversations import privacy, spreadsheet
+from assistant.models import Digest
+
+MATCHES = 1000
+WORDS = 8
 
 
 class Choice(admin.SimpleListFilter):
@@ -30,6 +35,20 @@ def asked_by(visitors: Q) -> type[Choice]:
         options = {"staff": (_("Staff"), ~visitors), "visitors": (_("Visitors"), visitors)}
 
     return AskedBy
+
+
+def matching(request: HttpRequest, digests: QuerySet[Digest], text: str, field: str) -> list[Any]:
+    """The `field` of the latest questions that hold every word, whatever its case and accents."""
+    if not (words := topics.normalise(text).split()):
+        return []
+    digests = privacy.readable(request, digests)
+    for word in sorted(words, key=len, reverse=True)[:WORDS]:
+        digests = digests.filter(topic__contains=word)
+    found = list(digests.order_by("-pk").values_list(field, flat=True)[: MATCHES + 1])
+    if len(found) > MATCHES:
+        message = _("Only the latest %(count)s matches are listed. Add a word to narrow them.")
+        messages.warning(request, message % {"count": MATCHES})
+    return found[:MATCHES]
 
 
 class Records(admin.ModelAdmin):

@@ -1,4 +1,4 @@
-"""Periodic jobs that forget: old conversations, spend by address, and unanswered approvals."""
+"""Periodic jobs that delete old conversations and spend by address, and expire approvals."""
 
 import logging
 from datetime import datetime, timedelta
@@ -60,7 +60,7 @@ def expire_approvals(timestamp: int = 0) -> None:
 
 
 def _delete(conversations: QuerySet[Conversation]) -> int:
-    """A short transaction for each batch, which passes by any that someone is writing in."""
+    """A short transaction for each batch, skipping conversations that are being written to."""
     free = conversations.select_for_update(skip_locked=True).order_by("updated_at")
     total = 0
     while True:

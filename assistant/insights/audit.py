@@ -20,8 +20,8 @@ from assistant.models import ToolCall
 from assistant.tools import registry
 
 VISITORS = Q(username="")
-# A confirmation is marked as expired only when its conversation goes on.
-LAPSED = Q(outcome=ToolCall.Outcome.PENDING, expires_at__lte=Now())
+# Past its time, but the periodic job has not yet marked it as expired.
+OVERDUE = Q(outcome=ToolCall.Outcome.PENDING, expires_at__lte=Now())
 
 
 def _tool_names() -> list[str]:
@@ -56,7 +56,7 @@ class ToolCallAdmin(Records):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         hidden = Value(False) if privacy.reads_staff(request) else ~VISITORS
-        ending = Case(When(LAPSED, then=Value(ToolCall.Outcome.EXPIRED)), default="outcome")
+        ending = Case(When(OVERDUE, then=Value(ToolCall.Outcome.EXPIRED)), default="outcome")
         return super().get_queryset(request).annotate(hidden=hidden, ending=ending)
 
     def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:

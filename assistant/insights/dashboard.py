@@ -1,4 +1,4 @@
-"""Admin's first page. Each part shows only to those who may open what it is about."""
+"""Admin's first page. Each tile shows only to those who may open the list that it links to."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,12 +1,13 @@
-"""Knowledge gaps: the questions most often left without a good answer."""
+"""Knowledge gaps: the questions most often left unanswered, and the form that answers one."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -14,14 +15,17 @@ from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
-from assistant.conversations import privacy, searching
-from assistant.conversations.records import Choice, Records, asked_by
+from assistant.conversations import privacy
+from assistant.conversations.records import Choice, Records, asked_by, matching
 from assistant.models import Digest, Gap, Turn
+from knowledge.admin import DocumentAdmin
+from knowledge.models import Audience, Document
 
 EXAMPLES = 10
+TITLE_LENGTH = 200
 
 
-def with_questions(gaps: Iterable[Gap]) -> list[Gap]:
+def _with_questions(gaps: Iterable[Gap]) -> list[Gap]:
     """Give each gap its latest wording. Gaps store no text, so none outlives its conversation."""
     gaps = list(gaps)
     last = Digest.objects.filter(gap=OuterRef("pk")).order_by("-pk").values("turn__question")[:1]
@@ -32,11 +36,11 @@ def with_questions(gaps: Iterable[Gap]) -> list[Gap]:
     return gaps
 
 
-def close(gaps: QuerySet[Gap], state: Gap.State) -> int:
+def _close(gaps: QuerySet[Gap], state: Gap.State) -> int:
     return gaps.update(state=state, closed_at=timezone.now())
 
 
-def may_answer(request: HttpRequest) -> bool:
+def _may_answer(request: HttpRequest) -> bool:
     return request.user.has_perms(["assistant.change_gap", "knowledge.add_document"])
 
 
@@ -52,10 +56,10 @@ class State(Choice):
         yield from states
 
 
-class Gaps(ChangeList):
+class GapList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
-        with_questions(self.result_list)
+        _with_questions(self.result_list)
 
 
 @admin.register(Gap)
@@ -72,10 +76,10 @@ class GapAdmin(Records):
         return privacy.readable(request, super().get_queryset(request))
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
-        return Gaps
+        return GapList
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return [*self.list_display, "answer"] if may_answer(request) else self.list_display
+        return [*self.list_display, "answer"] if _may_answer(request) else self.list_display
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -86,21 +90,21 @@ class GapAdmin(Records):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
-        [gap] = with_questions([context["original"]])
+        [gap] = _with_questions([context["original"]])
         latest = Digest.objects.filter(gap=gap).order_by("-pk").values("pk")[:EXAMPLES]
         context |= {
             "turns": Turn.objects.filter(pk__in=latest).defer("paused").order_by("-pk"),
-            "answer": self.answer(gap) if may_answer(request) else "",
+            "answer": self.answer(gap) if _may_answer(request) else "",
             "may_close": self.has_close_permission(request),
         }
         return super().render_change_form(request, context, *args, **kwargs)
 
     def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:
         digests = Digest.objects.filter(gap__in=queryset.values("pk"))
-        return queryset.filter(pk__in=searching.latest(request, digests, words, "gap"))
+        return queryset.filter(pk__in=matching(request, digests, words, "gap"))
 
     def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
-        for gap in with_questions(Gap.objects.filter(pk__in=keys)):
+        for gap in _with_questions(Gap.objects.filter(pk__in=keys)):
             yield [gap.question, gap.staff, gap.asked, gap.disliked, gap.last_at, gap.state]
 
     @admin.display(description=_("question"))
@@ -122,10 +126,54 @@ class GapAdmin(Records):
 
     @admin.action(description=_("Dismiss"), permissions=["close"])
     def dismiss(self, request: HttpRequest, queryset: QuerySet[Gap]) -> None:
-        count = close(queryset, Gap.State.DISMISSED)
+        count = _close(queryset, Gap.State.DISMISSED)
         self.message_user(request, _("Gaps dismissed: %(count)s.") % {"count": count})
 
     @admin.action(description=_("Reopen"), permissions=["close"])
     def reopen(self, request: HttpRequest, queryset: QuerySet[Gap]) -> None:
         count = queryset.update(state=Gap.State.OPEN)
         self.message_user(request, _("Gaps reopened: %(count)s.") % {"count": count})
+
+
+admin.site.unregister(Document)
+
+
+@admin.register(Document)
+class GapDocumentAdmin(DocumentAdmin):
+    """“Write the answer”: a new document's form, prefilled from the gap that saving closes."""
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        initial = super().get_changeform_initial_data(request)
+        if gap := _gap(request):
+            [gap] = _with_questions([gap])
+            public = not gap.staff and request.user.has_perm("knowledge.publish_document")
+            initial["title"] = " ".join(gap.question.split())[:TITLE_LENGTH]
+            initial["audience"] = Audience.PUBLIC if public else Audience.STAFF
+        return initial
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, *args, **kwargs)
+        if obj is None and (gap := _gap(request)) and gap.staff:
+            audience: Any = form.base_fields["audience"]
+            audience.choices = [(Audience.STAFF, Audience.STAFF.label)]
+            audience.help_text = _("A staff member asked this. Remove anything personal.")
+        return form
+
+    def response_add(self, request: HttpRequest, obj: Document, *args: Any) -> HttpResponse:
+        response = super().response_add(request, obj, *args)
+        if not (gap := _gap(request)):
+            return response
+        if obj.enabled and (gap.staff or obj.audience == Audience.PUBLIC):
+            _close(Gap.objects.filter(pk=gap.pk), Gap.State.ANSWERED)
+            messages.success(request, _("The gap is closed."))
+        else:
+            messages.warning(request, _("The gap stays open: those who asked cannot see this."))
+        return redirect("admin:assistant_gap_changelist") if "_save" in request.POST else response
+
+
+def _gap(request: HttpRequest) -> Gap | None:
+    """The gap named in the address. If it is gone, the form adds an ordinary document."""
+    key = request.GET.get("gap", "")
+    if not (key.isdecimal() and len(key) < 20 and _may_answer(request)):
+        return None
+    return privacy.readable(request, Gap.objects.filter(pk=int(key))).first()

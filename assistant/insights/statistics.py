@@ -51,7 +51,7 @@ def measure(dates: list[date]) -> Period:
 
 
 def tokens(since: date) -> list[dict[str, Any]]:
-    """By model and feature, the dearest first."""
+    """By model and feature, the largest total first."""
     rows = _spent(since).values_list("model", "feature").annotate(**_token_sums())
     table = [
         {"model": model, "feature": feature, "counts": counts, "total": sum(counts)}

@@ -2,10 +2,12 @@
 
 import json
 import zlib
-from pathlib import Path
 from typing import Any
 
+import django.contrib.auth.models
 import django.db.models.deletion
+import pgtrigger.compiler
+import pgtrigger.migrations
 from django.conf import settings
 from django.db import migrations, models
 from django.db.models import Q
@@ -59,6 +61,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("assistant", "0006_groups"),
         ("admin", "0003_logentry_add_action_flag_choices"),
+        ("auth", "0012_alter_user_first_name_max_length"),
         ("axes", "0010_accessattemptexpiration"),
         ("knox", "0009_extend_authtoken_field"),
         ("sessions", "0001_initial"),
@@ -123,5 +126,48 @@ class Migration(migrations.Migration):
         ),
         migrations.RunPython(move_sessions),
         migrations.RunPython(mark_disabled_passwords),
-        migrations.RunSQL([Path(__file__).with_name("accounts.sql").read_text(encoding="utf-8")]),
+        migrations.CreateModel(
+            name="Account",
+            fields=[],
+            options={
+                "proxy": True,
+                "default_permissions": (),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("auth.user",),
+            managers=[
+                ("objects", django.contrib.auth.models.UserManager()),
+            ],
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="account",
+            trigger=pgtrigger.compiler.Trigger(
+                name="end_access",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."is_active" IS DISTINCT FROM (NEW."is_active"))',
+                    func="\n                    DELETE FROM assistant_session WHERE user_id = NEW.id;\n                    DELETE FROM knox_authtoken WHERE user_id = NEW.id;\n                    RETURN NULL;\n                ",
+                    hash="31827c192f173104290e0409b01a2525e9147b13",
+                    operation="UPDATE",
+                    pgid="pgtrigger_end_access_88429",
+                    table="auth_user",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="account",
+            trigger=pgtrigger.compiler.Trigger(
+                name="password_changed",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."password" IS DISTINCT FROM (NEW."password"))',
+                    func="\n                    IF NOT starts_with(NEW.password, '!') THEN\n                        DELETE FROM axes_accessattempt WHERE username = NEW.username;\n                    ELSIF OLD.password <> '' AND NOT starts_with(NEW.password, '!disabled:') THEN\n                        NEW.password := '!disabled:' || substr(NEW.password, 2);\n                    END IF;\n                    RETURN NEW;\n                ",
+                    hash="689b9dbbd9a4c59a24fc603eb715b04673e981c9",
+                    operation="UPDATE",
+                    pgid="pgtrigger_password_changed_62f5b",
+                    table="auth_user",
+                    when="BEFORE",
+                ),
+            ),
+        ),
     ]

@@ -1,8 +1,48 @@
-"""Each user's sessions, and the addresses that they sign in from."""
+"""Users' sessions, the addresses that they sign in from, and what follows an account's change."""
 
+import pgtrigger
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
+
+
+class Account(User):
+    """Carries triggers on Django's users, which hold for admin, imports, scripts and SQL alike."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        triggers = [
+            # On reopening too: a sign-in that raced with the closing must not come back to life.
+            pgtrigger.Trigger(
+                name="end_access",
+                when=pgtrigger.After,
+                operation=pgtrigger.Update,
+                condition=pgtrigger.AnyChange("is_active"),
+                func="""
+                    DELETE FROM assistant_session WHERE user_id = NEW.id;
+                    DELETE FROM knox_authtoken WHERE user_id = NEW.id;
+                    RETURN NULL;
+                """,
+            ),
+            # A new password lifts a lockout. Django stores "!" and random letters both for one not
+            # chosen yet and for one taken away: the second gets the mark `rights.DISABLED`.
+            pgtrigger.Trigger(
+                name="password_changed",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Update,
+                condition=pgtrigger.AnyChange("password"),
+                func="""
+                    IF NOT starts_with(NEW.password, '!') THEN
+                        DELETE FROM axes_accessattempt WHERE username = NEW.username;
+                    ELSIF OLD.password <> '' AND NOT starts_with(NEW.password, '!disabled:') THEN
+                        NEW.password := '!disabled:' || substr(NEW.password, 2);
+                    END IF;
+                    RETURN NEW;
+                """,
+            ),
+        ]
 
 
 class Session(AbstractBaseSession):

@@ -1,10 +1,12 @@
 """What admin reads in place of the turns, which are too wide to scan.
 
-Triggers keep these tables, however a turn is written: see `migrations/digests.sql`.
+`assistant.insights.digests` writes the digests. The triggers here count them into gaps and
+tallies, and delete them with their turns.
 """
 
 from typing import Any
 
+import pgtrigger
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -16,16 +18,63 @@ KEPT_BY_TRIGGERS: dict[str, Any] = {
     "related_name": "+",
 }
 
+# `changes` holds digests, each with a `sign`: 1 to count it in, -1 to count it out.
+WRITTEN = "(SELECT 1 AS sign, NEW.* UNION ALL SELECT -1, OLD.* WHERE TG_OP = 'UPDATE') changes"
+DELETED = "(SELECT -1 AS sign, * FROM gone) changes"
+COUNT_TALLIES = """
+    INSERT INTO assistant_tally AS t (quarter, staff, questions, sourced, degraded, liked, disliked)
+    SELECT date_bin('15 minutes', created_at, 'epoch'), staff, sum(sign),
+        sum(sign * sourced::int), sum(sign * degraded::int),
+        sum(sign * (rating > 0 IS TRUE)::int), sum(sign * (rating < 0 IS TRUE)::int)
+    FROM {changes} GROUP BY 1, 2
+    ON CONFLICT (quarter, staff) DO UPDATE SET questions = t.questions + excluded.questions,
+        sourced = t.sourced + excluded.sourced, degraded = t.degraded + excluded.degraded,
+        liked = t.liked + excluded.liked, disliked = t.disliked + excluded.disliked;
+"""
+# In order of id, or two deletions could deadlock. A newer question reopens an answered gap.
+COUNT_GAPS = """
+    INSERT INTO assistant_gap AS g (id, staff, asked, disliked, last_at)
+    SELECT gap_id, staff, sum(sign), sum(sign * (rating < 0 IS TRUE)::int),
+        coalesce(max(created_at) FILTER (WHERE sign > 0), 'epoch')
+    FROM {changes} WHERE gap_id IS NOT NULL GROUP BY 1, 2 ORDER BY 1
+    ON CONFLICT (id) DO UPDATE SET asked = g.asked + excluded.asked,
+        disliked = g.disliked + excluded.disliked, last_at = greatest(g.last_at, excluded.last_at),
+        state = CASE WHEN g.state = 'answered' AND excluded.last_at > g.closed_at
+            THEN 'open' ELSE g.state END;
+"""
+# EXECUTE plans each time. A plan cached while the table was small would go on scanning it.
+DROP_EMPTY_GAPS = "EXECUTE 'DELETE FROM assistant_gap WHERE id = ANY ($1) AND asked <= 0' USING"
+
+
+def _after_delete(name: str, sql: str) -> pgtrigger.Trigger:
+    """Runs once for each statement, with the deleted rows in `gone`."""
+    return pgtrigger.Trigger(
+        name=name,
+        when=pgtrigger.After,
+        operation=pgtrigger.Delete,
+        level=pgtrigger.Statement,
+        referencing=pgtrigger.Referencing(old="gone"),
+        func=f"{sql} RETURN NULL;",
+    )
+
+
+# Django's cascade would lock a digest before its turn, and deadlock with a rating.
+_after_delete(
+    "delete_digests",
+    "EXECUTE 'DELETE FROM assistant_digest WHERE turn_id = ANY ($1)' "
+    "USING ARRAY(SELECT id FROM gone);",
+).register(Turn)  # type: ignore[arg-type]
+
 
 class Gap(models.Model):
-    """Questions with one normalised text that got no good answer. It goes with the last of them."""
+    """Questions on one topic that got no good answer. It is deleted with the last of them."""
 
     class State(models.TextChoices):
         OPEN = "open", _("Open")
         ANSWERED = "answered", _("Answered")
         DISMISSED = "dismissed", _("Dismissed")
 
-    id = models.BigIntegerField(primary_key=True)  # a hash of the text and of `staff`
+    id = models.BigIntegerField(primary_key=True)  # a hash of the topic and of `staff`
     staff = models.BooleanField()
     asked = models.IntegerField(_("times asked"))
     disliked = models.IntegerField(_("thumbs down"))
@@ -65,6 +114,21 @@ class Digest(models.Model):
             models.Index(
                 fields=["gap", "turn"], condition=models.Q(gap__isnull=False), name="gap_questions"
             )
+        ]
+        triggers = [
+            pgtrigger.Trigger(
+                name="count_written",
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert | pgtrigger.Update,
+                func=(COUNT_TALLIES + COUNT_GAPS).format(changes=WRITTEN)
+                + f"IF OLD.gap_id IS NOT NULL THEN {DROP_EMPTY_GAPS} ARRAY[OLD.gap_id]; END IF; "
+                "RETURN NULL;",
+            ),
+            _after_delete(
+                "count_deleted",
+                COUNT_GAPS.format(changes=DELETED)
+                + f"{DROP_EMPTY_GAPS} ARRAY(SELECT gap_id FROM gone WHERE gap_id IS NOT NULL);",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -16,6 +16,11 @@ def asked(question, user=None, **fields):
     return Turn.objects.create(conversation=conversation, question=question, **fields)
 
 
+def rate(turn, rating, comment=""):
+    turn.rating, turn.comment = rating, comment
+    turn.save(update_fields=["rating", "comment"])
+
+
 def listed(client, url, **query):
     return list(client.get(url, query).context["cl"].result_list)
 

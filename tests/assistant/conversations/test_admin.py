@@ -9,7 +9,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.conversations import admin, searching, spreadsheet
+from assistant.conversations import admin, records, spreadsheet
 from assistant.models import Conversation, Status, ToolCall
 from tests.assistant.admin_acts import (
     CALLS,
@@ -38,7 +38,7 @@ def test_search_finds_any_question_an_answer_or_a_user(reader, ana):
 
 
 def test_a_search_with_too_many_matches_says_so_and_filters_first(editor, monkeypatch):
-    monkeypatch.setattr(searching, "MATCHES", 1)
+    monkeypatch.setattr(records, "MATCHES", 1)
     asked("Parking 1", rating=-1)
     asked("Parking 2")
     assert "Only the latest 1 matches" in editor.get(CONVERSATIONS, {"q": "parking"}).text

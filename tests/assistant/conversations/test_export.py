@@ -11,9 +11,9 @@ EXPORT = "/me/ai/export"
 
 @pytest.fixture
 async def ana(db, client):
-    user = User.objects.get_or_create(username="ana")[0]
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    async with in_process(cookies={"sessionid": client.session.session_key}) as browser:
+    user = (await User.objects.aget_or_create(username="ana"))[0]
+    await client.aforce_login(user, "django.contrib.auth.backends.ModelBackend")
+    async with in_process(cookies={"sessionid": client.cookies["sessionid"].value}) as browser:
         yield browser
 
 
@@ -22,7 +22,7 @@ async def test_it_holds_all_of_ones_own_and_nobody_elses(ana, ask, ask_as_visito
     first = await ask("Сайн уу")
     await ask("Two"), await ask("Three"), await ask("More", conversation=first["conversation"])
     await ask_as_visitor("A visitor's")
-    Conversation.objects.create(user=User.objects.create(username="bob"))
+    await Conversation.objects.acreate(user=await User.objects.acreate(username="bob"))
     response = await ana.get(EXPORT)
     found = response.json()["conversations"]
     asked = [[turn["question"] for turn in conversation["turns"]] for conversation in found]

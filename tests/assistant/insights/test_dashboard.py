@@ -8,10 +8,10 @@ from assistant import demo
 from assistant.chat import spend
 from assistant.chat.question import Asker
 from assistant.gemini import Meter
-from assistant.models import Conversation, Handoff, Status, Turn
+from assistant.models import Conversation, Handoff, Status
 from knowledge.models import Document
 from prompts.models import Prompt
-from tests.assistant.admin_acts import SOURCE, asked
+from tests.assistant.admin_acts import SOURCE, asked, rate
 
 
 def charts(client):
@@ -30,13 +30,13 @@ def test_a_new_install_gets_a_checklist_that_sample_data_does_not_tick(editor, s
 
 
 def test_charts_count_what_was_asked_even_after_it_is_deleted(editor, ana):
-    asked("a", ana, sources=[SOURCE], first_word_ms=100, rating=-1)
+    first = asked("a", ana, sources=[SOURCE], first_word_ms=100, rating=-1)
     asked("b", sources=[SOURCE], first_word_ms=300, rating=1)
     asked("c", first_word_ms=9000, rating=-1)
     asked("d", sources=[SOURCE], status=Status.UNAVAILABLE, rating=1)
     asked("", status=Status.PERSON)
     asked("old", created_at=timezone.now() - timedelta(days=31))
-    Turn.objects.filter(question="a").update(rating=1)
+    rate(first, 1)
     shown = charts(editor)
     assert [chart.headline for chart in shown.values()] == ["4", "50%", "25%", "75%", "300 ms", "0"]
     assert shown["Time to first word"].rows[-1][1] == ["300 ms", "9,000 ms"]

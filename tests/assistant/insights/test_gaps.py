@@ -1,6 +1,6 @@
 from assistant.models import Conversation, Digest, Gap, Status, Turn
 from knowledge.models import Document
-from tests.assistant.admin_acts import GAPS, SOURCE, act, asked, exported, listed
+from tests.assistant.admin_acts import GAPS, SOURCE, act, asked, exported, listed, rate
 
 ADD = "/admin/knowledge/document/add/"
 SMALL_TALK = """
@@ -55,7 +55,7 @@ def test_sourced_answers_tools_and_outages_are_no_gaps(editor):
     asked("Hours?", sources=[SOURCE])
     asked("My balance?", steps=[search, search | {"tool": "consulter_solde"}])
     asked("Book Monday", actions=[{"summary": "Book", "outcome": "declined"}])
-    for status in (Status.UNAVAILABLE, Status.CAPPED, Status.REJECTED):
+    for status in (Status.UNAVAILABLE, Status.CAPPED, Status.REJECTED, Status.FAILED):
         asked("Prices?", status=status, rating=-1)
     for status in (Status.STOPPED, Status.WAITING, Status.BLOCKED, Status.PERSON):
         asked("Prices?", status=status)
@@ -65,12 +65,12 @@ def test_sourced_answers_tools_and_outages_are_no_gaps(editor):
 
 
 def test_a_thumbs_down_makes_a_gap_until_it_is_withdrawn(editor):
-    asked("Hours?", sources=[SOURCE])
-    Turn.objects.update(rating=-1, comment="Wrong on Sundays")
+    turn = asked("Hours?", sources=[SOURCE])
+    rate(turn, -1, "Wrong on Sundays")
     [gap] = listed(editor, GAPS)
     assert (gap.asked, gap.disliked) == (1, 1)
     assert "Wrong on Sundays" in editor.get(f"{GAPS}{gap.pk}/change/").text
-    Turn.objects.update(rating=None)
+    rate(turn, None)
     assert not ranking(editor)
 
 
@@ -91,7 +91,7 @@ def test_saving_the_answer_closes_the_gap_until_it_is_unanswered_again(editor):
     assert ranking(editor)
 
     assert write_answer(editor, gap, "public").url == GAPS
-    Turn.objects.update(rating=-1)  # about the answer given before
+    rate(Turn.objects.get(), -1)  # about the answer given before
     asked("Parking?", sources=[SOURCE])
     assert not ranking(editor)
     asked("Parking?")

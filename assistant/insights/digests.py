@@ -1,0 +1,57 @@
+"""Writes a turn's digest each time that the turn is saved, and decides whether it is a gap."""
+
+from typing import Any
+
+from django.db.models import BigIntegerField, Case, Expression, Func, Subquery, Value, When
+from django.db.models.lookups import LessThan
+
+from assistant.chat import retrieval, topics
+from assistant.models import DEGRADED, Digest, Status, Turn
+
+REPLIED = (Status.ANSWERED, Status.TRUNCATED, Status.QUOTED, Status.HANDED_OFF)
+
+
+def write(instance: Turn, created: bool, **kwargs: Any) -> None:
+    turn = instance
+    just_arrived = created and turn.status == Status.STOPPED
+    if just_arrived or turn.status == Status.PERSON:
+        return
+    topic, degraded = topics.normalise(turn.question), turn.status in DEGRADED
+    staff = turn.conversation.user_id is not None
+    # From the row, since a rating may have come while this turn was being answered.
+    rating = Subquery(Turn.objects.filter(pk=turn.pk).order_by().values("rating"))
+    gap: Expression | None = None
+    if topic and not degraded and not topics.is_small_talk(topic):
+        gap = _gap_id(topic, staff)
+        if not _unanswered(turn):
+            gap = Case(When(LessThan(rating, 0), then=gap))
+    fields: dict[str, Any] = {
+        "created_at": turn.created_at,
+        "staff": staff,
+        "sourced": bool(turn.sources) and not degraded,
+        "degraded": degraded,
+        "rating": rating,
+        "first_word_ms": turn.first_word_ms,
+        "topic": topic,
+        "gap_id": gap,
+    }
+    Digest.objects.bulk_create(
+        [Digest(turn_id=turn.pk, conversation_id=turn.conversation_id, **fields)],
+        update_conflicts=True,
+        unique_fields=["turn"],
+        update_fields=list(fields),
+    )
+
+
+def _unanswered(turn: Turn) -> bool:
+    """It got a reply that rests on no source and no tool."""
+    used_tool = any(step["ok"] and step["tool"] != retrieval.SEARCH for step in turn.steps)
+    return turn.status in REPLIED and not (turn.sources or turn.actions or used_tool)
+
+
+def _gap_id(topic: str, staff: bool) -> Expression:
+    """PostgreSQL's hash of the topic, less its sign bit. Staff and visitors have separate gaps."""
+    hashed = Func(
+        Value(topic), int(staff), function="hashtextextended", output_field=BigIntegerField()
+    )
+    return hashed.bitand(2**63 - 1)
