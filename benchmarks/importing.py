@@ -42,17 +42,18 @@ def samples(divisor: int) -> dict[str, bytes]:
 
 
 def measure() -> None:
+    from knowledge.importing.reading import File
     from knowledge.importing.storing import store
-    from knowledge.models import Fragment
+    from knowledge.models import Fragment, Source
 
     call_command("migrate", verbosity=0)
     print("file           fragments   a tenth      whole  ratio  read again")
-    tenths = samples(10)
+    source, tenths = Source.built_in(Source.Kind.FOLDER), samples(10)
     for name, data in samples(1).items():
-        tenth = seconds(partial(store, f"tenth/{name}", tenths[name]))
-        whole = seconds(partial(store, name, data))
-        again = seconds(partial(store, name, data, overwrite=True))
-        count = Fragment.objects.filter(document__source=name).count()
+        tenth = seconds(partial(store, source, f"tenth/{name}", File.named(name, tenths[name])))
+        whole = seconds(partial(store, source, name, File.named(name, data)))
+        again = seconds(partial(store, source, name, File.named(name, data), overwrite=True))
+        count = Fragment.objects.filter(document__key=name).count()
         print(f"{name:14}{count:10}{tenth:8.2f} s{whole:9.2f} s{whole / tenth:7.1f}{again:10.2f} s")
 
 

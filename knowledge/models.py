@@ -1,7 +1,9 @@
-"""Documents and their fragments. The rules that SQL must obey too are in `migrations/*.sql`."""
+"""Documents and their fragments. The rules that SQL must obey too are in `triggers.py`."""
 
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Func, Q
@@ -9,7 +11,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import HalfVectorField, HnswIndex
 
-from knowledge.importing.models import Upload as Upload
+from knowledge import triggers
 
 DIMENSIONS = 768
 LONGEST_PASSAGE = 20_000  # Characters.
@@ -18,6 +20,41 @@ LONGEST_PASSAGE = 20_000  # Characters.
 class Audience(models.TextChoices):
     PUBLIC = "public", _("Public")
     STAFF = "staff", _("Staff")
+
+
+class Source(models.Model):
+    """Where documents come from. Each document has a key, which is unique in its source."""
+
+    class Kind(models.TextChoices):
+        FOLDER = "folder"  # A key is a file's absolute path, however the file was reached.
+        UPLOAD = "upload"  # A key is the folder and the name that a file was sent under.
+        DEMO = "demo"  # A key is a sample's file name.
+
+    kind = models.TextField(choices=Kind)
+    address = models.TextField(default="")  # Empty for the built-in source of a kind.
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(name="knowledge_source_once", fields=["kind", "address"])
+        ]
+
+    def __str__(self) -> str:
+        return self.address or self.kind
+
+    @classmethod
+    def built_in(cls, kind: Kind) -> "Source":
+        return cls.objects.get_or_create(kind=kind, address="")[0]
+
+    def holds(self, key: str) -> bool:
+        """Whether a file is still in its place. Only a folder can tell."""
+        if self.kind != self.Kind.FOLDER:
+            return False
+        try:
+            Path(key).stat()
+        except OSError as error:  # a folder that cannot be read may well still hold it
+            return not isinstance(error, FileNotFoundError | NotADirectoryError)
+        return True
 
 
 class Entry(models.Model):
@@ -49,8 +86,9 @@ class Entry(models.Model):
 class Document(Entry):
     """Changing its audience changes its fragments', and disabling it hides them."""
 
-    # The key of the imported file; null for a document written in admin.
-    source = models.TextField(_("file"), unique=True, null=True, editable=False)  # noqa: DJ001
+    # Both are null for a document written in admin.
+    source = models.ForeignKey(Source, models.PROTECT, "documents", null=True, editable=False)
+    key = models.TextField(_("file"), null=True, editable=False)  # noqa: DJ001
     digest = models.TextField(default="", db_default="", editable=False)
     edited = models.BooleanField(
         _("edited in admin"), default=False, db_default=False, editable=False
@@ -68,6 +106,11 @@ class Document(Entry):
         verbose_name = _("document")
         verbose_name_plural = _("documents")
         permissions = [("publish_document", "Can publish knowledge to visitors")]
+        constraints = [
+            *Entry.Meta.constraints,
+            models.UniqueConstraint(name="knowledge_document_once", fields=["source", "key"]),
+        ]
+        triggers = triggers.DOCUMENT
 
 
 class FragmentManager(models.Manager["Fragment"]):
@@ -127,6 +170,7 @@ class Fragment(Entry):
             _vector_index("knowledge_vectors_all", Q(searchable=True, id__gt=0)),
             models.Index(name="knowledge_indexed_for", fields=["indexed_for"]),
         ]
+        triggers = triggers.FRAGMENT
 
     def __str__(self) -> str:
         return self.title or Truncator(self.content).chars(60)
@@ -140,18 +184,19 @@ class Fragment(Entry):
 
 
 class Restriction(models.Model):
-    """A file's document, or a text in it, that was hidden. The database keeps these rows."""
+    """A file's document, or a text in it, that was hidden. Triggers keep these rows."""
 
     class Kind(models.TextChoices):
         STAFF = "staff"
         DISABLED = "disabled"
 
     class State(models.TextChoices):
-        PRESENT = "present"
+        PRESENT = "present"  # It was in its file when last seen.
         MISSING = "missing"  # It has left its file, and any new text there may be it.
         SETTLED = "settled"  # It has left its file, and only what resembles it is hidden.
 
-    source = models.TextField()
+    source = models.ForeignKey(Source, models.CASCADE)
+    key = models.TextField()
     kind = models.TextField(choices=Kind)
     # A fragment's. For the whole document, the content is null and the fingerprint is 0.
     title = models.TextField()
@@ -163,33 +208,73 @@ class Restriction(models.Model):
         default_permissions = ()
         constraints = [
             models.UniqueConstraint(
-                name="knowledge_restriction_once", fields=["source", "kind", "fingerprint"]
+                name="knowledge_restriction_once", fields=["source", "key", "kind", "fingerprint"]
             )
         ]
         indexes = [
             models.Index(
                 name="knowledge_restriction_missing",
-                fields=["source"],
+                fields=["source", "key"],
                 condition=Q(state="missing"),
             )
         ]
 
     def __str__(self) -> str:
-        return self.title or self.source
+        return self.title or self.key
 
 
 class Trace(models.Model):
     """Hashes of a file as last imported, to recognise it after a prune or under another name."""
 
-    source = models.TextField(primary_key=True)
+    source = models.ForeignKey(Source, models.CASCADE)
+    key = models.TextField()
     sketch = ArrayField(models.BigIntegerField(), default=list)
     outline = ArrayField(models.BigIntegerField(), default=list)  # Each heading and each text.
 
     class Meta:
         default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(name="knowledge_trace_once", fields=["source", "key"])
+        ]
 
     def __str__(self) -> str:
-        return self.source
+        return self.key
+
+
+class Status(models.TextChoices):
+    """What became of a file."""
+
+    WAITING = "waiting", _("Waiting")
+    READING = "reading", _("Reading")
+    ADDED = "added", _("Added")
+    REPLACED = "replaced", _("Replaced")
+    UNCHANGED = "unchanged", _("Unchanged")
+    KEPT = "kept", _("Not replaced: edited in admin")
+    REFUSED = "refused", _("Refused")
+
+
+UNFINISHED = Status.WAITING, Status.READING
+
+
+class Upload(models.Model):
+    """A file sent from admin. It waits here, since web and worker may share no disk."""
+
+    name = models.TextField()
+    data = models.BinaryField(default=b"")  # emptied once read
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, "+", null=True)
+    language = models.TextField()
+    audience = models.TextField(blank=True)
+    overwrite = models.BooleanField(default=False)
+    status = models.TextField(choices=Status, default=Status.WAITING)
+    detail = models.TextField(blank=True)  # in the user's language
+    document = models.ForeignKey(Document, models.SET_NULL, "+", null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Choice(models.Model):
@@ -221,3 +306,21 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return str(self.number)
+
+
+class Change(models.Model):
+    """A transaction that will move the version as it commits. Triggers keep these rows.
+
+    Moving the version at once would lock its row, and a long import would block every edit.
+    """
+
+    pk = models.CompositePrimaryKey("transaction", "texts")
+    transaction = models.BigIntegerField()
+    texts = models.BooleanField()
+
+    class Meta:
+        default_permissions = ()
+        triggers = triggers.CHANGE
+
+    def __str__(self) -> str:
+        return str(self.transaction)

@@ -34,11 +34,13 @@ TIMES = """SELECT table_name, column_name FROM information_schema.columns
 JOIN information_schema.tables USING (table_schema, table_name)
 WHERE table_schema = 'public' AND table_type = 'BASE TABLE' AND is_generated = 'NEVER'
   AND data_type IN ('date', 'timestamp with time zone')"""
+TRIGGERS = """SELECT tgname, pg_get_triggerdef(oid), pg_get_functiondef(tgfoid) FROM pg_trigger
+WHERE NOT tgisinternal AND tgrelid::regclass::text ~ 'knowledge' ORDER BY tgname"""
 
 
 class Site:
-    def __init__(self, server, standin, mail):
-        self.server, self.standin, self.mailbox = server, standin, mail
+    def __init__(self, server, standin, mail, database):
+        self.server, self.standin, self.mailbox, self.database = server, standin, mail, database
         self.http = httpx.Client(base_url=server.url, timeout=30)
 
     def api(self, who, path, body=None):
@@ -122,7 +124,8 @@ def upgraded(way, cluster_url, folder):
         subprocess.run(command, env=inherited | env, check=True)
         with psycopg.connect(**address, dbname=way) as database:
             bring_forward(database)
-        site = Site(stack.enter_context(serve(env, port=port)), standin, folder / "mail")
+        server = stack.enter_context(serve(env, port=port))
+        site = Site(server, standin, folder / "mail", address | {"dbname": way})
         with site.http:
             yield site
 
@@ -256,6 +259,17 @@ def test_a_card_from_a_spoken_question_is_confirmed(site):
     assert found("thoughtSignature", contents) == [FACTS["signatures"]["spoken"]]
     assert "Book me the ninth of March" in str(contents[0])
     assert site.result("e002", "consulter_solde", employe_id="E002")["rtt"] == 8
+
+
+def test_knowledge_has_the_triggers_of_a_new_database(site, server_env):
+    name = server_env["DATABASE_URL"].rpartition("/")[2]
+    with (
+        psycopg.connect(**site.database) as old,
+        psycopg.connect(**site.database | {"dbname": name}) as new,
+    ):
+        triggers = old.execute(TRIGGERS).fetchall()
+        assert triggers == new.execute(TRIGGERS).fetchall()
+    assert {name.split("_")[0] for name, *_ in triggers} == {"pgtrigger"}
 
 
 def test_row_security_holds(site):

@@ -4,15 +4,13 @@ from pathlib import Path
 
 from django.db.models import Q, QuerySet
 
-from knowledge import visibility
+from knowledge.importing.reading import File
 from knowledge.importing.storing import store
-from knowledge.models import Document
-
-PREFIX = "demo:"
+from knowledge.models import Document, Source
 
 
 def documents() -> QuerySet[Document]:
-    return Document.objects.filter(source__startswith=PREFIX)
+    return Document.objects.filter(source__kind=Source.Kind.DEMO)
 
 
 def is_loaded() -> bool:
@@ -21,17 +19,18 @@ def is_loaded() -> bool:
 
 def load() -> None:
     """Add the documents that are missing, and leave the others as they are."""
-    loaded = set(documents().values_list("source", flat=True))
+    source = Source.built_in(Source.Kind.DEMO)
     for path in sorted(Path(__file__).parent.glob("*/*.md")):
-        if (source := PREFIX + path.name) not in loaded:
-            store(source, path.read_bytes(), audience=path.parent.name)
+        if not source.documents.filter(key=path.name).exists():
+            file = File.named(path.name, path.read_bytes())
+            store(source, path.name, file, audience=path.parent.name)
 
 
 def remove() -> list[str]:
     """Delete the handbook. Documents that an admin has edited are disabled instead, and named."""
     edited = documents().filter(Q(edited=True) | Q(renamed=True))
     titles = list(edited.values_list("title", flat=True))
-    edited.update(source=None, enabled=False)
+    edited.update(source=None, key=None, enabled=False)
     documents().delete()
-    visibility.forget(PREFIX)
+    Source.objects.filter(kind=Source.Kind.DEMO).delete()  # and its restrictions with it
     return titles

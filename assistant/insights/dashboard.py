@@ -100,7 +100,7 @@ def _tasks(request: HttpRequest) -> list[Task]:
         Task(
             _("Add your first documents"),
             _("The assistant answers from them."),
-            Document.objects.exclude(source__startswith=demo.PREFIX).exists(),
+            Document.objects.exclude(pk__in=demo.documents()).exists(),
             _link(request, "knowledge", "document"),
         ),
         Task(

@@ -15,10 +15,10 @@ from knowledge.admin.entries import EntryAdmin
 from knowledge.admin.fragments import badge, listed
 from knowledge.admin.uploads import upload
 from knowledge.embedding import indexing
-from knowledge.importing import split_markdown
 from knowledge.importing.fragments import replace_fragments
+from knowledge.importing.readers.markdown import split_markdown
+from knowledge.importing.visibility import Hidden
 from knowledge.models import Document, Fragment
-from knowledge.visibility import Hidden
 
 SHOWN = 20
 
@@ -42,7 +42,7 @@ class DocumentAdmin(EntryAdmin):
     change_form_template = "knowledge/document.html"
     list_display = ["name", "audience", "enabled", "size", "state", "updated_at"]
     list_filter = ["audience", "enabled", "outdated"]
-    search_fields = ["title", "source"]
+    search_fields = ["title", "key"]
     ordering = ["title", "pk"]
 
     def get_urls(self) -> list[URLPattern]:
@@ -72,7 +72,7 @@ class DocumentAdmin(EntryAdmin):
         return ["title", "audience", "enabled", "url", *self.get_readonly_fields(request, obj)]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Document | None = None) -> list[str]:
-        return ["source", "edited", "outdated"] if obj and obj.source else []
+        return ["key", "edited", "outdated"] if obj and obj.source_id else []
 
     def get_form(
         self, request: HttpRequest, obj: Document | None = None, change: bool = False, **kwargs: Any

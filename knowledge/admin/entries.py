@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from knowledge.embedding import indexing
 from knowledge.embedding.protocol import model_name
 from knowledge.models import Audience, Entry
+from knowledge.tasks import schedule_embedding
 
 STAFF_DOCUMENT = _("Its document is for staff only. Publish that first.")
 
@@ -77,7 +78,7 @@ class EntryAdmin(admin.ModelAdmin):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        indexing.schedule()
+        schedule_embedding()
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

@@ -1,24 +1,98 @@
-"""The upload page in admin, with what became of each file that the user has sent."""
+"""The upload page: it queues files for the worker, and shows what became of each."""
 
 from datetime import timedelta
-from typing import cast
+from typing import Any, cast
 
+from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.utils.translation import gettext as _
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
 
 from knowledge.embedding import indexing
-from knowledge.importing.models import UNFINISHED, Upload
-from knowledge.models import Document
-from knowledge.sources.upload_form import UploadForm
+from knowledge.importing import limits
+from knowledge.importing.limits import Refused
+from knowledge.importing.reading import EXTENSIONS, media_type_of, reader_for
+from knowledge.importing.text import one_line
+from knowledge.models import UNFINISHED, Audience, Document, Status, Upload
+from knowledge.tasks import import_uploads
 
 LISTED = 200
 KEPT = timedelta(days=7)
+LIMITS = _("Up to %(file)d MB a file; up to %(count)d files and %(request)d MB at a time.")
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class UploadForm(forms.Form):
+    # Not a FileField, for which one empty file would turn all the others away.
+    uploads = forms.Field(label=_("Files"), widget=FilesInput({"accept": ",".join(EXTENSIONS)}))
+    folder = forms.CharField(
+        label=_("Folder"),
+        required=False,
+        max_length=100,
+        help_text=_("Optional. A file replaces the one uploaded under the same folder and name."),
+    )
+    audience = forms.ChoiceField(label=_("Audience"), required=False)
+    overwrite = forms.BooleanField(label=_("Overwrite edits made in admin"), required=False)
+
+    def __init__(self, user: User, *args: Any) -> None:
+        super().__init__(*args)
+        self.user = user
+        choices = [("", _("As before (staff for a new file)")), ("staff", Audience.STAFF.label)]
+        if user.has_perm("knowledge.publish_document"):
+            choices.append(("public", Audience.PUBLIC.label))
+        self.fields["audience"].choices = choices  # type: ignore[attr-defined]
+        self.limits = LIMITS % {
+            "file": limits.FILE_BYTES // limits.MB,
+            "count": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+            "request": limits.REQUEST_BYTES // limits.MB,
+        }
+        files = self.fields["uploads"]
+        files.help_text = _("Markdown, text, HTML, PDF, DOCX, XLSX, CSV or JSON Lines.")
+        files.widget.attrs["data-max-bytes"] = limits.REQUEST_BYTES
+        files.widget.attrs["data-max-count"] = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+
+    def clean_uploads(self) -> list[UploadedFile]:
+        files = self.cleaned_data["uploads"]
+        if sum(file.size for file in files) > limits.REQUEST_BYTES:
+            raise forms.ValidationError(self.limits)
+        return files
+
+    @transaction.atomic
+    def save(self) -> None:
+        folder = one_line(self.cleaned_data["folder"]).strip("/")
+        sent: dict[str, int] = {}
+        for file in self.cleaned_data["uploads"]:
+            upload = Upload(
+                name=f"{folder}/{one_line(file.name)}".lstrip("/"),
+                user=self.user,
+                language=get_language() or settings.LANGUAGE_CODE,
+                audience=self.cleaned_data["audience"],
+                overwrite=self.cleaned_data["overwrite"],
+            )
+            try:
+                reader_for(media_type_of(upload.name))
+                limits.check_size(file.size)
+                if upload.name in sent:
+                    raise Refused(_("Two files have this name. Send this one to another folder."))
+                upload.data = file.read()
+            except Refused as refusal:
+                upload.status, upload.detail = Status.REFUSED, str(refusal)
+            upload.save()
+            sent.setdefault(upload.name, upload.pk)
+        # One job for all: between two jobs that share a lock, the worker may idle for seconds.
+        import_uploads.defer(ids=[*sent.values()])
 
 
 def upload(request: HttpRequest) -> HttpResponse:

@@ -14,6 +14,7 @@ from knowledge.embedding import indexing
 from knowledge.embedding.protocol import embedder
 from knowledge.models import Audience, Document
 from knowledge.search.hybrid import embed_query, search
+from knowledge.tasks import schedule_embedding
 
 KEYWORDS_ONLY = _("No embedding model is set: search uses keywords alone.")
 
@@ -52,6 +53,7 @@ def reindex(request: HttpRequest) -> HttpResponse:
     _require(request, "change")
     if embedder():
         indexing.reindex()
+        schedule_embedding()
         messages.success(request, _("Reindexing has started. Search keeps working meanwhile."))
     else:
         messages.info(request, KEYWORDS_ONLY)

@@ -10,7 +10,6 @@ from knowledge.embedding import choice
 from knowledge.embedding.batches import BATCH, embed_batch
 from knowledge.embedding.protocol import Embedder, embedder, model_name
 from knowledge.models import Fragment, Version
-from knowledge.search.freshness import wait_for_servers
 
 LOCK = "knowledge.indexing"
 
@@ -51,33 +50,20 @@ def status() -> Status:
     return Status(**counts, error=errors.values_list("error", flat=True).first() or "")
 
 
-def schedule() -> None:
-    """Have the worker embed what is pending, once this transaction commits."""
-    from knowledge.tasks import embed
-
-    if embedder():
-        transaction.on_commit(embed.defer)
-
-
 def reindex() -> None:
-    """Embed everything again. Each vector serves until the new one replaces it."""
+    """Make everything pending. Each vector serves until the new one replaces it."""
     if model := model_name():
         choice.choose(model)
     Version.objects.update(reindexed=F("reindexed") + 1)
-    schedule()
 
 
 def embed_pending(progress: Callable[[int, int], None] | None = None) -> Report:
-    """Embed what is pending, calling `progress(done, total)` after each batch.
-
-    When this returns, running servers find everything.
-    """
+    """Embed what is pending, calling `progress(done, total)` after each batch."""
     total, embedded = status().pending, 0
     for count in run_batches(wait=True):
         embedded += count
         if progress:
             progress(embedded, max(embedded, total))
-    wait_for_servers()
     return Report(**vars(status()), embedded=embedded)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from django.db import connection
 
 from knowledge.importing.blocks import Piece
+from knowledge.importing.visibility import Hidden
 from knowledge.models import Audience, Document, Fragment
-from knowledge.visibility import Hidden
 
 # Rewriting a row indexes its vector again. Gaps let a new piece in without moving all the rest.
 GAP = 1000

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from knowledge.importing import limits
 from knowledge.importing.limits import Refused
-from knowledge.importing.reading import Reading, read, reader_for
+from knowledge.importing.reading import File, Reading, read, reader_for
 from knowledge.importing.text import one_line
 
 COMPRESSED = {"pdf", "docx", "xlsx"}
@@ -19,18 +19,18 @@ SMALL_TEXT = 128 * 1024  # too small to do harm, and read sooner than a process 
 TOO_HEAVY = _("Reading the file takes too much time or memory. Split it.")
 
 
-def read_safely(name: str, data: bytes) -> Reading:
-    limits.check_size(len(data))
-    small = reader_for(name) not in COMPRESSED and len(data) <= SMALL_TEXT
-    result = _attempt(name, data) if small else _in_child(name, data)
+def read_safely(file: File) -> Reading:
+    limits.check_size(len(file.data))
+    small = reader_for(file.media_type) not in COMPRESSED and len(file.data) <= SMALL_TEXT
+    result = _attempt(file) if small else _in_child(file)
     if isinstance(result, Refused):
         raise result
     return result
 
 
-def _attempt(name: str, data: bytes) -> Reading | Refused:
+def _attempt(file: File) -> Reading | Refused:
     try:
-        return read(name, data)
+        return read(file)
     except Refused as refusal:
         return refusal
     except MemoryError:
@@ -42,11 +42,11 @@ def _attempt(name: str, data: bytes) -> Reading | Refused:
         )
 
 
-def _in_child(name: str, data: bytes) -> Reading | Refused:
+def _in_child(file: File) -> Reading | Refused:
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", __name__],
-            input=pickle.dumps((name, data)),
+            input=pickle.dumps(file),
             capture_output=True,
             check=True,
             timeout=limits.READING_SECONDS,
@@ -62,4 +62,4 @@ if __name__ == "__main__":
     with suppress(ValueError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_DATA, (limits.READING_BYTES, limits.READING_BYTES))
     output, sys.stdout = sys.stdout.buffer, sys.stderr  # a parser may print
-    pickle.dump(_attempt(*pickle.load(sys.stdin.buffer)), output)
+    pickle.dump(_attempt(pickle.load(sys.stdin.buffer)), output)

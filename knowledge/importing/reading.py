@@ -13,21 +13,36 @@ from knowledge.importing.limits import Refused
 from knowledge.importing.splitting import HEADING_SIZE, split
 from knowledge.importing.text import one_line, web_address
 
-READERS = {
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".txt": "markdown",
-    ".html": "html",
-    ".htm": "html",
-    ".pdf": "pdf",
-    ".docx": "docx",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".xlsx": "xlsx",
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+# For each media type, its module in `readers`, then the extensions that stand for it.
+FORMATS = {
+    "text/markdown": ("markdown", ".md", ".markdown"),
+    "text/plain": ("markdown", ".txt"),
+    "text/html": ("html", ".html", ".htm"),
+    "application/pdf": ("pdf", ".pdf"),
+    DOCX: ("docx", ".docx"),
+    "application/x-ndjson": ("jsonl", ".jsonl", ".ndjson"),
+    "text/csv": ("csv", ".csv"),
+    "text/tab-separated-values": ("csv", ".tsv"),
+    XLSX: ("xlsx", ".xlsx"),
 }
+EXTENSIONS = {each: media_type for media_type, row in FORMATS.items() for each in row[1:]}
 NO_TEXT = _("The file holds no text.")
+
+
+@dataclass(frozen=True)
+class File:
+    """What a source hands over."""
+
+    data: bytes
+    media_type: str
+    title: str  # Used if the file gives itself none.
+
+    @classmethod
+    def named(cls, name: str, data: bytes) -> "File":
+        """For a source that knows only a file's name."""
+        return cls(data, media_type_of(name), PurePath(name).stem)
 
 
 @dataclass(frozen=True)
@@ -39,18 +54,24 @@ class Reading:
     private: list[str]  # The columns of a FAQ that stay for staff.
 
 
-def reader_for(name: str) -> str:
-    if reader := READERS.get(PurePath(name).suffix.lower()):
-        return reader
-    raise Refused(_("This type of file is not supported. Use %(types)s."), types=" ".join(READERS))
+def media_type_of(name: str) -> str:
+    return EXTENSIONS.get(PurePath(name).suffix.lower(), "")
 
 
-def read(name: str, data: bytes) -> Reading:
-    if not data:
+def reader_for(media_type: str) -> str:
+    if media_type in FORMATS:
+        return FORMATS[media_type][0]
+    types = " ".join(EXTENSIONS)
+    raise Refused(_("This type of file is not supported. Use %(types)s."), types=types)
+
+
+def read(file: File) -> Reading:
+    if not file.data:
         raise Refused(NO_TEXT)
-    content: Content = import_module(f"{__package__}.readers.{reader_for(name)}").read(data)
+    reader = import_module(f"{__package__}.readers.{reader_for(file.media_type)}")
+    content: Content = reader.read(file.data)
     blocks = list(content.blocks)
-    title = one_line(content.title) or _top_heading(blocks) or one_line(PurePath(name).stem)
+    title = one_line(content.title) or _top_heading(blocks) or one_line(file.title)
     title = title[:HEADING_SIZE]
     pieces = list(_within_limit(split(blocks, title)))
     if not pieces:

@@ -8,14 +8,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
-from knowledge import visibility
+from knowledge.importing import visibility
 from knowledge.importing.blocks import Piece
 from knowledge.importing.fragments import replace_fragments
 from knowledge.importing.isolation import read_safely
 from knowledge.importing.limits import Refused
-from knowledge.importing.models import Status
-from knowledge.importing.reading import Reading
-from knowledge.models import Audience, Document
+from knowledge.importing.reading import File, Reading
+from knowledge.models import Audience, Document, Source, Status
 
 FORBIDDEN = _("You do not have permission to add or replace this document.")
 
@@ -28,29 +27,31 @@ class Stored:
 
 
 def store(
-    source: str,
-    data: bytes,
+    source: Source,
+    key: str,
+    file: File,
     *,
     audience: str | None = None,
     overwrite: bool = False,
     user: User | None = None,
 ) -> Stored:
-    """Create or replace the document of `source`, a path that ends with the file's name.
+    """Create or replace the document that `source` knows by `key`.
 
     With no `audience`, a document keeps its own and a new one is for staff. `overwrite` gives up
     edits made in admin. The permissions of `user` apply; the command line has them all.
     """
-    digest = sha256(data).hexdigest()
-    known = Document.objects.filter(source=source, digest=digest).exists()
-    reading = None if known and not overwrite else read_safely(source, data)
+    digest = sha256(file.data).hexdigest()
+    known = source.documents.filter(key=key, digest=digest).exists()
+    reading = None if known and not overwrite else read_safely(file)
     with transaction.atomic():
-        document, created = Document.objects.select_for_update().get_or_create(source=source)
+        rows = Document.objects.select_for_update()
+        document, created = rows.get_or_create(source=source, key=key)
         if user:
             _check_rights(user, document, created, audience)
         was_public, changed = document.audience == Audience.PUBLIC, document.digest != digest
         if overwrite or (changed and not document.edited):
             # Another import may have replaced the document since `known` was true.
-            reading = reading or read_safely(source, data)
+            reading = reading or read_safely(file)
             document.digest, document.renamed = digest, document.renamed and not overwrite
             remarks = _replace(document, reading, audience)
             status = Status.ADDED if created else Status.REPLACED
@@ -63,7 +64,7 @@ def store(
             kept = document.edited and (changed or unpublished)
             status, remarks = Status.KEPT if kept else Status.UNCHANGED, []
             if document.audience == Audience.PUBLIC and not was_public:
-                remarks = [*_omissions(read_safely(source, data))]
+                remarks = [*_omissions(read_safely(file))]
     return Stored(status, document, " ".join([*_limits(document, audience), *remarks]))
 
 

@@ -1,51 +1,71 @@
-"""Brings stored documents under the rules on restrictions, renaming and a FAQ's other columns."""
+"""Gives stored documents a source, and brings them under the rules on restrictions and FAQs."""
 
 import re
 from collections import defaultdict
+from heapq import nsmallest
 from itertools import groupby
 from typing import Any
+from zlib import crc32
 
 from django.apps.registry import Apps
 from django.db import migrations
 
-# Traces must be made as the running code makes them.
-from knowledge.resemblance import outline, sketch
-
 History = dict[tuple[str, str], list[tuple[str, set[str]]]]
 
+PREFIXES = {"upload": "upload:/", "demo": "demo:", "folder": ""}
+WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 COLUMN = re.compile(r"\n\n(?=[^\n]{1,200}: )")
 LONG_ROW = 2900  # From about this many characters, a row was cut into several fragments.
 RESTRICTIONS = """
-SELECT knowledge_restrict(source, 'disabled', '', NULL, 0)
-FROM knowledge_document WHERE source IS NOT NULL AND NOT enabled;
-
-SELECT knowledge_restrict(source, kind, fragment.title, content, fingerprint)
+INSERT INTO knowledge_restriction (source_id, key, kind, title, content, fingerprint, state)
+SELECT source_id, key, 'disabled', '', NULL, 0, 'present'
+FROM knowledge_document WHERE source_id IS NOT NULL AND NOT enabled
+UNION ALL
+SELECT source_id, key, kind, fragment.title, content, fingerprint, 'present'
 FROM ai_knowledge fragment JOIN knowledge_document document ON document.id = document_id,
     LATERAL (VALUES ('staff', withheld AND NOT note), ('disabled', NOT fragment.enabled))
     AS kinds (kind, hidden)
-WHERE source IS NOT NULL AND hidden;
+WHERE source_id IS NOT NULL AND hidden
+ON CONFLICT DO NOTHING;
 """
 
 
 def upgrade(apps: Apps, schema_editor: object) -> None:
     history = _history(apps)
-    documents: Any = apps.get_model("knowledge", "Document").objects.exclude(source=None)
+    documents: Any = apps.get_model("knowledge", "Document").objects.exclude(key=None)
     for document in documents.iterator():
+        file = _source_and_key(apps, document.key)
+        documents.filter(pk=document.pk).update(**file)
         rows = list(document.fragments.defer("embedding").order_by("position", "pk"))
-        changes = _thawed(document, rows, history)
+        changes = _renamed_or_edited(document, rows, history)
         if _was_withdrawn(apps, document, rows, history):
             apps.get_model("knowledge", "Restriction").objects.create(
-                source=document.source, kind="staff", fingerprint=0
+                **file, kind="staff", fingerprint=0
             )
-        apps.get_model("knowledge", "Trace").objects.create(
-            source=document.source,
-            sketch=sketch(row.content for row in rows),
-            outline=outline((row.title, row.content) for row in rows),
-        )
-        if re.search(r"\.(csv|tsv|xlsx)$", document.source, re.I) and _set_apart(document, rows):
+        apps.get_model("knowledge", "Trace").objects.create(**file, **_trace(rows))
+        if re.search(r"\.(csv|tsv|xlsx)$", document.key, re.I) and _set_apart(document, rows):
             # Only the file tells for sure where an answer ends: the next import reads it again.
             changes |= {"digest": "", "outdated": document.audience == "public"}
         documents.filter(pk=document.pk).update(**changes)
+
+
+def _source_and_key(apps: Apps, old: str) -> dict[str, object]:
+    kind = next(kind for kind, prefix in PREFIXES.items() if old.startswith(prefix))
+    source, _ = apps.get_model("knowledge", "Source").objects.get_or_create(kind=kind)
+    return {"source": source, "key": old.removeprefix(PREFIXES[kind])}
+
+
+def _trace(rows: list[Any]) -> dict[str, list[int]]:
+    """The hashes of `importing/resemblance.py`, as they are at this migration."""
+    phrases = set()
+    for row in rows[:100]:
+        words = WORD.findall(row.content.casefold())
+        phrases |= {" ".join(words[n : n + 3]) for n in range(max(len(words) - 2, 1))}
+    parts = [row.title.split(" › ", 1)[-1].casefold() for row in rows] + [r.content for r in rows]
+    return {
+        "sketch": nsmallest(256, {crc32(phrase.encode()) for phrase in phrases}),
+        "outline": [*{crc32(part.encode()) for part in parts}],
+    }
 
 
 def _history(apps: Apps) -> History:
@@ -60,7 +80,7 @@ def _history(apps: Apps) -> History:
     return history
 
 
-def _thawed(document: Any, rows: list[Any], history: History) -> dict[str, object]:
+def _renamed_or_edited(document: Any, rows: list[Any], history: History) -> dict[str, object]:
     """A rename counted as an edit. It no longer does, unless the text was touched too."""
     names = [name for name, fields in history["document", str(document.pk)] if "title" in fields]
     renamed = document.edited and names[-1:] == [document.title[:200]]
@@ -106,7 +126,7 @@ def _set_apart(document: Any, rows: list[Any]) -> bool:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("knowledge", "0003_restrictions"),
+        ("knowledge", "0003_sources_and_restrictions"),
         ("admin", "0003_logentry_add_action_flag_choices"),
         ("contenttypes", "0002_remove_content_type_name"),
     ]

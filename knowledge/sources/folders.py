@@ -7,8 +7,8 @@ from pathlib import Path
 
 from django.db.models import Q, QuerySet
 
-from knowledge.importing.reading import READERS
-from knowledge.models import Document
+from knowledge.importing.reading import EXTENSIONS
+from knowledge.models import Document, Source
 
 # Hidden files, Office's lock files, and what macOS and Windows leave in folders.
 IGNORED = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
@@ -19,7 +19,7 @@ def locate(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def source_of(path: Path) -> str:
+def key_of(path: Path) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -39,38 +39,38 @@ def walk(folder: Path) -> Iterator[Path | OSError]:
             yield child
 
 
-def documents(root: Path) -> QuerySet[Document]:
+def documents(source: Source, root: Path) -> QuerySet[Document]:
     """Those imported from `root`, or from under it."""
-    source = source_of(root)
-    return Document.objects.filter(
-        Q(source=source) | Q(source__startswith=source.rstrip("/") + "/")
-    )
+    key = key_of(root)
+    return source.documents.filter(Q(key=key) | Q(key__startswith=key.rstrip("/") + "/"))
 
 
-def orphans(root: Path, seen: set[str]) -> Iterator[Document]:
+def orphans(source: Source, root: Path, seen: set[str]) -> Iterator[Document]:
     """The documents of `root` whose file no longer exists."""
-    for document in documents(root).order_by("source"):
-        if document.source not in seen and _is_gone(Path(str(document.source))):
+    for document in documents(source, root).order_by("key"):
+        if document.key not in seen and not source.holds(str(document.key)):
             yield document
 
 
-def is_orphan(file: Path) -> bool:
-    return _is_gone(file) and Document.objects.filter(source=source_of(file)).exists()
+def is_orphan(source: Source, file: Path) -> bool:
+    return not source.holds(str(file)) and source.documents.filter(key=key_of(file)).exists()
 
 
-def unmounted(roots: list[Path], doomed: list[Document]) -> dict[Path, list[Document]]:
+def unmounted(
+    source: Source, roots: list[Path], doomed: list[Document]
+) -> dict[Path, list[Document]]:
     """The folders that have lost too much to be believed, each with the documents at stake.
 
     A root is one if it is empty or would lose most; any other, if it is empty and loses several.
     """
     losses: defaultdict[Path, list[Document]] = defaultdict(list)
     for document in doomed:
-        for folder in Path(str(document.source)).parents:
+        for folder in Path(str(document.key)).parents:
             losses[folder].append(document)
     suspects = {}
     for folder, lost in losses.items():
         if folder in roots:
-            suspect = _is_empty(folder) or 2 * len(lost) > documents(folder).count()
+            suspect = _is_empty(folder) or 2 * len(lost) > documents(source, folder).count()
         else:
             suspect = len(lost) > 1 and _is_empty(folder)
         if suspect:
@@ -84,17 +84,4 @@ def _is_empty(folder: Path) -> bool:
     except OSError:
         return False
     # A hidden file may have been imported by name.
-    return all(each.name.startswith(IGNORED) and each.suffix not in READERS for each in children)
-
-
-def may_have_moved(source: str) -> bool:
-    """Only a file on disk can be seen to be still in its place."""
-    return not Path(source).is_absolute() or _is_gone(Path(source))
-
-
-def _is_gone(path: Path) -> bool:
-    try:
-        path.stat()
-    except OSError as error:  # a folder that cannot be read may well still hold it
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
+    return all(each.name.startswith(IGNORED) and each.suffix not in EXTENSIONS for each in children)

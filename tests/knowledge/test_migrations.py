@@ -2,13 +2,17 @@
 
 import json
 from hashlib import sha256
+from io import StringIO
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from knowledge.importing import resemblance
+from knowledge.importing.reading import File
 from knowledge.importing.storing import store
-from knowledge.models import Document, Fragment
+from knowledge.models import Document, Fragment, Source, Trace
 from tests.knowledge.corpus import sql
 
 ADMIN = ("admin", "0003_logentry_add_action_flag_choices")
@@ -55,7 +59,7 @@ def test_stored_documents_come_under_the_new_rules(old):
         )
 
     def public(source):
-        rows = Fragment.objects.filter(document__source=source, searchable=True, audience="public")
+        rows = Fragment.objects.filter(document__key=source, searchable=True, audience="public")
         return list(rows.order_by("position", "pk").values_list("content", flat=True))
 
     price = {"title": "Price?", "content": "40 euros.\n\nAt the desk.\n\nInternal note: Haggle"}
@@ -73,9 +77,9 @@ def test_stored_documents_come_under_the_new_rules(old):
 
     assert public("faq.CSV") == ["40 euros.\n\nAt the desk.", "Daily."]
     assert Fragment.objects.filter(content="Internal note: Haggle", audience="staff").exists()
-    assert Document.objects.get(outdated=True).source == "faq.CSV"
+    assert Document.objects.get(outdated=True).key == "faq.CSV"
     assert public("table.csv") == ["| A |\n\n| B |"]
-    Document.objects.filter(source__in=["held.md", "disabled.md"]).delete()
+    Document.objects.filter(key__in=["held.md", "disabled.md"]).delete()
     for source, text, expected in [
         ("faq.CSV", 'Question,Answer\nOpen?,"Daily.\n\nNot really"', ["Daily.\n\nNot really"]),
         ("held.md", "Margins are thin", []),
@@ -85,6 +89,32 @@ def test_stored_documents_come_under_the_new_rules(old):
         ("renamed.md", "65 euros", ["65 euros"]),
         ("edited.md", "Theirs", ["Ours"]),
     ]:
-        store(source, text.encode(), audience="public")
+        store(Source.objects.get(), source, File.named(source, text.encode()), audience="public")
         assert public(source) == expected, source
-    assert Document.objects.get(source="renamed.md").title == "Visits"
+    assert Document.objects.get(key="renamed.md").title == "Visits"
+
+
+def test_files_imported_uploaded_and_loaded_before_are_recognised(old, tmp_path):
+    text = "Ten days of leave a year, 休假十天"
+    (file := tmp_path / "hr/guide.md").parent.mkdir()
+    file.write_text(text)
+    digest, documents = sha256(text.encode()).hexdigest(), old.get_model("knowledge.Document")
+    for source in (file, file.with_name("gone.md"), "upload:/IT/a.md", "demo:handbook.md", None):
+        document = documents.objects.create(source=source and str(source), digest=digest)
+        document.fragments.create(title="Guide › Leave", content=text)
+
+    MigrationExecutor(connection).migrate([("knowledge", "0004_stored_documents")])
+
+    said = StringIO()
+    for path in (file, file.parent, tmp_path):
+        call_command("knowledge_import", path, "--prune", stdout=said)
+    assert said.getvalue().count("1 unchanged") == 3
+    assert list(Document.objects.order_by("pk").values_list("source__kind", "key")) == [
+        ("folder", str(file)),
+        ("upload", "IT/a.md"),
+        ("demo", "handbook.md"),
+        (None, None),
+    ]
+    trace = Trace.objects.get(key=str(file))
+    assert trace.sketch == resemblance.sketch([text])
+    assert set(trace.outline) == set(resemblance.outline([("Guide › Leave", text)]))

@@ -13,8 +13,7 @@ from pypdfium2 import raw
 from knowledge.importing.blocks import Block, Content, Heading, Omission, Prose
 from knowledge.importing.limits import Refused
 from knowledge.importing.readers import pdf_lines
-from knowledge.importing.readers.pdf_lines import Line
-from knowledge.importing.readers.pdf_margins import without_repeats
+from knowledge.importing.readers.pdf_lines import Line, without_repeats
 from knowledge.importing.text import one_line
 
 LARGER = 1.12

@@ -1,8 +1,9 @@
-"""The lines of a PDF page, in reading order, each with the size of its type."""
+"""The lines of a PDF: their reading order, their size of type, and which are running headers."""
 
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from ctypes import c_double
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ RTL_LETTER = re.compile(f"[{RTL}]")
 RTL_RUN = re.compile(f"[{RTL}]+(?: [{RTL}]+)*")
 LTR_RUN = re.compile(rf"[^\W{RTL}]+(?:(?:[-.,:/@'+]+|(?<!\d) | (?!\d))[^\W{RTL}]+)*")
 MIRRORED = str.maketrans("()[]«»", ")(][»«")
+APART = 2.5  # times the size of type: further than a table's repeated header is from its rows
+FEWEST_PAGES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,26 @@ def lines(page: PdfTextPage, number: int) -> Iterator[Line]:
         # The smaller end, so that a dropped capital or a large bullet makes no heading.
         size = min(_size(page, first), _size(page, last))
         yield Line(one_line(text), size, number, _height(page, first))
+
+
+def without_repeats(lines: list[Line]) -> list[Line]:
+    """What most pages have at their edge, page number aside, is kept only the first time."""
+    pages = [list(page) for _, page in groupby(lines, lambda line: line.page)]
+    alike: defaultdict[tuple[int, str], list[Line]] = defaultdict(list)
+    for line in (line for page in pages for line in _edges(page)):
+        for text in {line.text, re.sub(rf"\b{line.page}\b", "", line.text, count=1)}:
+            alike[line.height, text].append(line)
+    enough = max(FEWEST_PAGES, len(pages) // 2 + 1)
+    repeats = {line for same in alike.values() if len(same) >= enough for line in same[1:]}
+    return [line for line in lines if line not in repeats]
+
+
+def _edges(page: list[Line]) -> Iterator[Line]:
+    """The highest and the lowest lines, where they stand apart from the rest."""
+    heights = sorted({line.height for line in page})
+    if len(heights) > 1:
+        gaps = {heights[0]: heights[1] - heights[0], heights[-1]: heights[-1] - heights[-2]}
+        yield from (line for line in page if gaps.get(line.height, 0) > APART * line.size)
 
 
 def _length(text: str) -> int:

@@ -9,10 +9,10 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from knowledge.embedding import indexing
 from knowledge.importing import limits
 from knowledge.importing.limits import Refused
-from knowledge.importing.models import Status
-from knowledge.importing.reading import READERS
+from knowledge.importing.reading import EXTENSIONS, File
 from knowledge.importing.storing import store
-from knowledge.models import Audience
+from knowledge.models import Audience, Source, Status
+from knowledge.search.freshness import wait_for_servers
 from knowledge.sources import folders
 
 KEPT = "edited in admin; --overwrite gives up that edit"
@@ -20,7 +20,7 @@ UNMOUNTED = "not pruned, as it may be unmounted (files gone: %d); --force remove
 
 
 class Command(BaseCommand):
-    help = f"Import files or folders into the knowledge base ({' '.join(READERS)})."
+    help = f"Import files or folders into the knowledge base ({' '.join(EXTENSIONS)})."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
@@ -39,6 +39,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, paths: list[Path], prune: bool, **options: Any) -> None:
         self.audience, self.overwrite = options["audience"], options["overwrite"]
+        self.source = Source.built_in(Source.Kind.FOLDER)
         self.counts: Counter[str] = Counter()
         self.seen: set[str] = set()
         roots = []
@@ -46,7 +47,7 @@ class Command(BaseCommand):
             if root.is_dir():
                 self.import_folder(root)
                 roots.append(root)
-            elif prune and folders.is_orphan(root):
+            elif prune and folders.is_orphan(self.source, root):
                 roots.append(root)
             else:  # a missing folder may only be unmounted: it is refused, and never pruned
                 self.import_file(root)
@@ -62,21 +63,21 @@ class Command(BaseCommand):
         for found in folders.walk(folder):
             if isinstance(found, OSError):
                 self.report(Status.REFUSED, found.filename, found.strerror)
-            elif found.suffix.lower() in READERS:
+            elif found.suffix.lower() in EXTENSIONS:
                 self.import_file(found)
             else:
                 self.report("skipped", found, "not a supported type of file")
 
     def import_file(self, path: Path) -> None:
-        if (source := folders.source_of(path)) in self.seen:
+        if (key := folders.key_of(path)) in self.seen:
             return
-        self.seen.add(source)
+        self.seen.add(key)
         try:
             limits.check_size(path.stat().st_size)
             if not path.is_file():
                 raise Refused("Not a regular file.")
-            data = path.read_bytes()
-            stored = store(source, data, audience=self.audience, overwrite=self.overwrite)
+            file = File.named(key, path.read_bytes())
+            stored = store(self.source, key, file, audience=self.audience, overwrite=self.overwrite)
         except (Refused, OSError) as error:
             self.report(Status.REFUSED, path, getattr(error, "strerror", error))
             return
@@ -85,9 +86,13 @@ class Command(BaseCommand):
         self.report(stored.status, path, "; ".join(filter(None, remarks)))
 
     def prune(self, roots: list[Path], force: bool) -> None:
-        gone = dict.fromkeys(each for root in roots for each in folders.orphans(root, self.seen))
+        gone = dict.fromkeys(
+            each for root in roots for each in folders.orphans(self.source, root, self.seen)
+        )
         doomed = [each for each in gone if self.overwrite or not each.edited]
-        for folder, lost in ({} if force else folders.unmounted(roots, doomed)).items():
+        for folder, lost in (
+            {} if force else folders.unmounted(self.source, roots, doomed)
+        ).items():
             self.report(Status.REFUSED, folder, UNMOUNTED % len(lost))
             for document in lost:
                 del gone[document]
@@ -95,10 +100,10 @@ class Command(BaseCommand):
             if document.edited and not self.overwrite:
                 document.outdated = True
                 document.save(update_fields=["outdated"])
-                self.report(Status.KEPT, str(document.source), f"file gone, but {KEPT}")
+                self.report(Status.KEPT, str(document.key), f"file gone, but {KEPT}")
             else:
                 document.delete()
-                self.report("removed", str(document.source), "file gone")
+                self.report("removed", str(document.key), "file gone")
 
     def embed(self) -> None:
         def progress(count: int, total: int) -> None:
@@ -106,6 +111,7 @@ class Command(BaseCommand):
                 self.stdout.write(f"Embedded {count} of {total}")
 
         done = indexing.embed_pending(progress)
+        wait_for_servers()
         self.stdout.write(
             f"Fragments: {done.indexed} indexed, {done.pending} pending, {done.failed} failed."
         )
@@ -115,4 +121,4 @@ class Command(BaseCommand):
     def report(self, outcome: str, path: Path | str, detail: object) -> None:
         self.counts[outcome] += 1
         stream = self.stderr if outcome == Status.REFUSED else self.stdout
-        stream.write(f"{outcome:<9} {folders.source_of(Path(path))}: {detail}")
+        stream.write(f"{outcome:<9} {folders.key_of(Path(path))}: {detail}")

@@ -4,12 +4,11 @@ from django.contrib.auth.models import Group
 from django.core.management import call_command
 from django.utils import timezone
 
-from assistant import demo
 from assistant.chat import spend
 from assistant.chat.question import Asker
 from assistant.gemini import Meter
 from assistant.models import Conversation, Handoff, Status
-from knowledge.models import Document
+from knowledge.models import Document, Source
 from prompts.models import Prompt
 from tests.assistant.admin_acts import SOURCE, asked, rate
 
@@ -19,7 +18,7 @@ def charts(client):
 
 
 def test_a_new_install_gets_a_checklist_that_sample_data_does_not_tick(editor, settings):
-    Document.objects.create(title="Sample", source=f"{demo.PREFIX}a.md")
+    Document.objects.create(title="Sample", source=Source.built_in(Source.Kind.DEMO))
     page = editor.get("/admin/").context
     assert [task.done for task in page["tasks"]] == [False] * 4 and "charts" not in page
 

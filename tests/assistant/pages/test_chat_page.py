@@ -58,7 +58,7 @@ def test_search_mode_is_labelled_and_has_no_voice(client, user, settings):
 
 
 def test_sample_data_is_labelled_until_it_is_removed(client, user):
-    demo.documents().create(title="Sample", source=f"{demo.PREFIX}sample.md")
+    demo.load()
     assert "sample data" in client.get("/me/ai").text
     demo.remove()
     assert "sample data" not in client.get("/me/ai").text

@@ -10,7 +10,7 @@ from django.utils import timezone
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge import tasks
-from knowledge.embedding.indexing import Status, embed_pending, reindex, schedule, status
+from knowledge.embedding.indexing import Status, embed_pending, reindex, status
 from knowledge.models import Fragment
 from tests.knowledge.corpus import add, add_many, ask, sql
 from tests.servers import eventually
@@ -151,11 +151,11 @@ def test_an_earlier_model_can_come_back(sweep, monkeypatch, cause):
 def test_with_no_embedder_nothing_waits(keywords):
     add("Wifi")
     jobs = ProcrastinateJob.objects.count()
-    schedule()
+    tasks.schedule_embedding()
     assert (embed_pending().pending, ProcrastinateJob.objects.count()) == (0, jobs)
 
 
 def test_a_running_server_embeds_a_row_written_by_sql(server):
     sql("INSERT INTO ai_knowledge (title, content) VALUES ('Wifi', 'The password is tulip.')")
-    schedule()  # The sweep would do the same, up to 15 s later.
+    tasks.schedule_embedding()  # The sweep would do the same, up to 15 s later.
     eventually(lambda: status().indexed == 1, seconds=30)

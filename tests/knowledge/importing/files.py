@@ -7,7 +7,7 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from knowledge.importing.reading import read
+from knowledge.importing.reading import File, read
 
 SCAN = "a picture of a page"
 
@@ -46,7 +46,10 @@ def workbook(**sheets):
     return book
 
 
+def read_file(name, data):
+    return read(File.named(name, data.encode() if isinstance(data, str) else data))
+
+
 def pieces(name, data):
     """The titles and texts that a file gives."""
-    reading = read(name, data.encode() if isinstance(data, str) else data)
-    return [(piece.title, piece.content) for piece in reading.pieces]
+    return [(piece.title, piece.content) for piece in read_file(name, data).pieces]

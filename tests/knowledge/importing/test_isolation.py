@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from knowledge.importing import limits
 from knowledge.importing.isolation import read_safely
 from knowledge.importing.limits import Refused
+from knowledge.importing.reading import File
 from tests.knowledge.importing.files import pdf, pieces
 
 
@@ -25,12 +26,17 @@ from tests.knowledge.importing.files import pdf, pieces
 )
 def test_unusable_file_is_refused_with_its_cause(name, data, cause):
     with pytest.raises(Refused, match=cause):
-        read_safely(name, data)
+        read_safely(File.named(name, data))
+
+
+def test_the_media_type_chooses_the_reader_whatever_the_name():
+    reading = read_safely(File(b"<p>Ten <b>days</b></p>", "text/html", "leave.pdf"))
+    assert [(piece.title, piece.content) for piece in reading.pieces] == [("leave.pdf", "Ten days")]
 
 
 def test_file_over_the_limit_is_refused():
     with pytest.raises(Refused, match="limit is 25 MB"):
-        read_safely("big.txt", b"a" * (limits.FILE_BYTES + 1))
+        read_safely(File.named("big.txt", b"a" * (limits.FILE_BYTES + 1)))
 
 
 @pytest.mark.parametrize("name", ["bomb.docx", "bomb.xlsx"])
@@ -51,13 +57,13 @@ def test_office_file_with_a_password_is_refused(name):
 def test_file_with_too_many_fragments_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "FRAGMENTS", 2)
     with pytest.raises(Refused, match="more than 2 fragments"):
-        read_safely("rows.jsonl", b'{"content": "a"}\n' * 3)
+        read_safely(File.named("rows.jsonl", b'{"content": "a"}\n' * 3))
 
 
 def test_reading_that_overruns_is_stopped(monkeypatch):
     monkeypatch.setattr(limits, "READING_SECONDS", 0.001)
     with pytest.raises(Refused, match="too much time"):
-        read_safely("slow.pdf", pdf(["Text"]))
+        read_safely(File.named("slow.pdf", pdf(["Text"])))
 
 
 def test_refusal_is_worded_in_the_language_of_whoever_reads_it():

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge.importing import split_markdown
+from knowledge.importing.readers.markdown import split_markdown
 from knowledge.importing.splitting import SIZE, TITLE_SIZE, cut
 
 

@@ -4,8 +4,7 @@ import pytest
 from docx import Document
 from PIL import Image
 
-from knowledge.importing.reading import read
-from tests.knowledge.importing.files import pieces, saved
+from tests.knowledge.importing.files import pieces, read_file, saved
 
 PAGE = """
 <title>Help</title><link rel="canonical" href="https://a.example/help"><style>p {}</style>
@@ -29,7 +28,7 @@ def test_page_is_read_without_its_menus_scripts_and_hidden_parts():
         ),
         ("Help › Delivery › Abroad?", "Only Belgium."),
     ]
-    assert read("page.html", PAGE.encode()).url == "https://a.example/help"
+    assert read_file("page.html", PAGE.encode()).url == "https://a.example/help"
 
 
 def test_header_of_an_article_is_part_of_its_text():

@@ -2,15 +2,14 @@ import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
 
 from knowledge.importing.limits import Refused
-from knowledge.importing.reading import read
-from tests.knowledge.importing.files import SCAN, pdf, pieces
+from tests.knowledge.importing.files import SCAN, pdf, pieces, read_file
 
 BODY = "Employees get ten days of rest in each calendar year."
 
 
 def test_larger_type_makes_headings_that_carry_over_pages():
     data = pdf([("Guide", 18), ("Leave", 14), BODY], ["They do not carry over.", ("Pay", 14), BODY])
-    assert [(p.title, p.page, p.content) for p in read("Scan.PDF", data).pieces] == [
+    assert [(p.title, p.page, p.content) for p in read_file("Scan.PDF", data).pieces] == [
         ("Guide › Leave", 1, BODY),
         ("Guide › Leave", 2, "They do not carry over."),
         ("Guide › Pay", 2, BODY),
@@ -41,7 +40,7 @@ def test_scanned_pdf_is_refused(page):
 
 
 def test_scanned_page_among_others_is_reported():
-    assert read("a.pdf", pdf([BODY], [SCAN], [], [SCAN, BODY])).omitted == ["2"]
+    assert read_file("a.pdf", pdf([BODY], [SCAN], [], [SCAN, BODY])).omitted == ["2"]
 
 
 def test_pdf_with_a_password_is_refused():

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.importing.limits import Refused
-from knowledge.importing.reading import read
-from tests.knowledge.importing.files import pieces, saved, workbook
+from tests.knowledge.importing.files import pieces, read_file, saved, workbook
 
 FAQ = [("Où, et quand ?", "Chez M. Lefèvre; à 9 h, le lundi."), ("Combien ?", '1,5 "jour"\nou 2')]
 HEADER = ("question", "answer")
@@ -55,7 +54,7 @@ def test_punctuation_in_cells_never_passes_for_the_separator(rows, separator):
 
 def test_other_columns_are_a_note_on_the_answer_and_a_row_without_one_is_reported():
     text = "Question ID,Question,Answer,Link\n7,Leave,Ten days,https://a.example\n8,Pay,,\n"
-    reading = read("faq.csv", text.encode())
+    reading = read_file("faq.csv", text.encode())
     assert [(piece.title, piece.content, piece.url, piece.note) for piece in reading.pieces] == [
         ("Leave", "Ten days", "https://a.example", False),
         ("Leave", "Question ID: 7", "https://a.example", True),
@@ -104,7 +103,7 @@ def test_hidden_rows_and_columns_are_left_out_and_reported():
     book.active.row_dimensions[3].hidden = True
     book.active.column_dimensions.group("C", "F", hidden=True)
     assert pieces("a.xlsx", saved(book)) == [FAQ[0]]
-    assert read("a.xlsx", saved(book)).omitted == ["C", "D", "3"]
+    assert read_file("a.xlsx", saved(book)).omitted == ["C", "D", "3"]
 
 
 def test_workbook_gives_its_visible_sheets():

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from knowledge.importing.limits import Refused
-from knowledge.importing.reading import read
-from tests.knowledge.importing.files import pieces
+from tests.knowledge.importing.files import pieces, read_file
 
 
 @pytest.mark.parametrize(
@@ -29,7 +28,7 @@ def test_accent_far_into_a_file_decides_its_encoding():
 
 
 def test_front_matter_gives_the_title_and_link():
-    reading = read("a.md", b"---\ntitle: 'Leave'\nurl: https://a.example/leave\n---\nTen days")
+    reading = read_file("a.md", b"---\ntitle: 'Leave'\nurl: https://a.example/leave\n---\nTen days")
     assert (reading.title, reading.url) == ("Leave", "https://a.example/leave")
     assert [piece.content for piece in reading.pieces] == ["Ten days"]
 
@@ -39,7 +38,7 @@ def test_front_matter_gives_the_title_and_link():
     [("# Leave\na\n## RTT\nb", "Leave"), ("# Leave\na\n# Pay\nb", "notes"), ("a", "notes")],
 )
 def test_only_a_heading_over_the_whole_file_names_it(text, title):
-    assert read("notes.md", text.encode()).title == title
+    assert read_file("notes.md", text.encode()).title == title
 
 
 def test_json_lines_row_of_ordinary_size_stays_one_fragment():
@@ -48,7 +47,7 @@ def test_json_lines_row_of_ordinary_size_stays_one_fragment():
         {"title": None, "content": "Odd\0 \ud800text\u2028here", "url": "javascript:alert(1)"},
         {"title": "Draft", "content": ""},
     ]
-    reading = read("a.jsonl", "\n\n".join(map(json.dumps, rows)).encode())
+    reading = read_file("a.jsonl", "\n\n".join(map(json.dumps, rows)).encode())
     assert [(piece.title, piece.content, piece.url) for piece in reading.pieces] == [
         ("Leave", rows[0]["content"].strip(), "https://a.example/1"),
         ("", "Odd text here", ""),

@@ -18,7 +18,8 @@ GUIDE = "# Guide\n## Leave\nTen days of leave.\n## Pay\nPaid monthly."
 
 
 @pytest.fixture(autouse=True)
-def _in_an_empty_folder(db, tmp_path, monkeypatch):
+def _in_an_empty_folder(db, settings, request, tmp_path, monkeypatch):
+    settings.PARLOIR_EMBEDDER = "gemini" if "standin" in request.fixturenames else "none"
     monkeypatch.chdir(tmp_path)
 
 
@@ -40,7 +41,7 @@ def texts(**filters):
 
 
 def names():
-    return sorted(os.path.relpath(document.source) for document in Document.objects.all())
+    return sorted(os.path.relpath(document.key) for document in Document.objects.all())
 
 
 def test_imported_file_is_found_by_staff_and_not_by_visitors():
@@ -52,7 +53,7 @@ def test_imported_file_is_found_by_staff_and_not_by_visitors():
 def test_every_way_to_reach_a_file_is_one_document():
     path = write("docs/hr/guide.md")
     Path("link").symlink_to("docs")
-    for way in (path, path.resolve(), "docs", "docs/hr/..", "link/hr/guide.md"):
+    for way in (path, path.resolve(), "docs", "docs/hr/..", ".", "link/hr/guide.md"):
         run(way)
     assert names() == ["docs/hr/guide.md"]
 
@@ -143,7 +144,7 @@ def test_edit_made_in_admin_is_overwritten_only_when_told():
 def test_prune_removes_only_documents_under_its_paths_whose_file_is_gone():
     paths = [write(f"{name}.md") for name in ("hr/gone", "hr/edited", "hr2/gone", "hr/.here")]
     run(*paths)
-    Document.objects.filter(source__endswith="edited.md").update(edited=True)
+    Document.objects.filter(key__endswith="edited.md").update(edited=True)
     for path in paths[:3]:
         path.unlink()
     assert "removed" not in run("hr")

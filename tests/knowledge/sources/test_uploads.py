@@ -5,16 +5,15 @@ from django.urls import reverse_lazy
 from playwright.sync_api import expect
 
 from knowledge.importing import limits
-from knowledge.importing.models import Upload
-from knowledge.models import Document, Fragment
-from knowledge.sources.upload import import_uploads
+from knowledge.models import Document, Fragment, Upload
+from knowledge.tasks import import_uploads
 from tests.knowledge.importing.files import pdf
 
 URL = reverse_lazy("admin:knowledge_upload")
 
 
 @pytest.fixture
-def editor(db, client, monkeypatch):
+def editor(keywords, client, monkeypatch):
     # Tests run the jobs themselves, which a worker left by another test must not race.
     monkeypatch.setattr(import_uploads, "defer", lambda ids: None)
     user = User.objects.create_user("editor", is_staff=True)
