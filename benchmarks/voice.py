@@ -52,14 +52,18 @@ def first_audio(page: Page, standin: StandIn) -> float:
     return page.evaluate("played[0].at - released")
 
 
-def time_pages(browser: Browser, url: str, standin: StandIn, rounds: int) -> None:
+def sign_in() -> str:
+    """A session's key. Django refuses queries once Playwright's event loop is running."""
     from django.contrib.auth.models import User
     from django.test import Client
 
     client = Client()
     client.force_login(User.objects.create(username="benchmark"))
+    return client.cookies["sessionid"].value
+
+
+def time_pages(browser: Browser, url: str, session: str, standin: StandIn, rounds: int) -> None:
     context = browser.new_context(permissions=["microphone"])
-    session = client.cookies["sessionid"].value
     context.add_cookies([{"name": "sessionid", "value": session, "url": url}])
     context.add_init_script(SPY + RELEASE)
     page = context.new_page()
@@ -100,16 +104,13 @@ def main(rounds: int) -> None:
     standin.unscripted["tts"] = lambda body: speech
     env = {"GEMINI_BASE_URL": standin.url, "GEMINI_API_KEY": standin.key}
     env |= {"PARLOIR_RATE_STAFF": "1000/m", "PARLOIR_RATE_PUBLIC": "1000/m"}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serve(env, "--demo") as server,
-        sync_playwright() as playwright,
-    ):
-        question = Path(folder, "question.wav")
+    with tempfile.TemporaryDirectory() as folder, serve(env, "--demo") as server:
+        session, question = sign_in(), Path(folder, "question.wav")
         recording(question, "How many days of leave do I get?")
         chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=chromium, args=hearing(question))
-        time_pages(browser, server.url, standin, rounds)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium, args=hearing(question))
+            time_pages(browser, server.url, session, standin, rounds)
     standin.stop()
 
 

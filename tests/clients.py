@@ -3,6 +3,7 @@
 import json
 
 import httpx
+from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
 from knox.models import AuthToken
 
@@ -13,6 +14,9 @@ PUBLIC_CHAT, PUBLIC_STREAM = "/public/ai/chat", "/public/ai/chat/stream"
 def bearer(username):
     user, _ = User.objects.get_or_create(username=username)
     return {"Authorization": f"Bearer {AuthToken.objects.create(user)[1]}"}
+
+
+abearer = sync_to_async(bearer)
 
 
 def in_process(address="203.0.113.5", **options):

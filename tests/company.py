@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
 from django.test import override_settings
 
@@ -20,12 +21,18 @@ def context(username, lang="en"):
     return ToolContext(User.objects.get(username=username), lang)
 
 
+acontext = sync_to_async(context)
+
+
 async def use(username, tool, /, **args):
-    return await runner.run(registry.tools[tool], args, context(username))
+    return await runner.run(registry.tools[tool], args, await acontext(username))
 
 
 def days_left(employee):
     return Balance.objects.values_list("conges_payes", "rtt").get(pk=employee)
+
+
+adays_left = sync_to_async(days_left)
 
 
 def workday(offset=0):

@@ -6,6 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 import pytest
+from asgiref.sync import sync_to_async
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from babel.messages.pofile import read_po
 from django.conf import settings
@@ -16,7 +17,7 @@ from django.utils.translation.template import templatize
 
 from assistant.contrib.hr import sample
 from prompts import languages
-from tests.clients import CHAT, PUBLIC_CHAT, bearer, in_process
+from tests.clients import CHAT, PUBLIC_CHAT, abearer, in_process
 from tests.company import booking
 from tests.standin.script import call, quota
 
@@ -99,9 +100,9 @@ async def test_a_degraded_reply_comes_in_the_language_asked_for(db, standin, set
 )
 async def test_an_approval_card_comes_in_the_language_asked_for(db, standin, settings, lang, words):
     settings.PARLOIR_EMBEDDER = "none"
-    sample.load()
+    await sync_to_async(sample.load)()
     standin.script(call("creer_demande_conges", **booking()))
-    async with in_process(headers=bearer("e001")) as client:
+    async with in_process(headers=await abearer("e001")) as client:
         answer = (await client.post(CHAT, json={"message": "Book it", "lang": lang})).json()
     assert words in answer["approval"]["summary"]
 

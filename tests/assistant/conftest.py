@@ -8,7 +8,7 @@ from assistant import service
 from assistant.chat import repeats
 from assistant.gemini import Gemini
 from knowledge.models import Document, Fragment
-from tests.clients import CHAT, PUBLIC_CHAT, bearer, in_process
+from tests.clients import CHAT, PUBLIC_CHAT, abearer, in_process
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def assistant(db, standin, settings, monkeypatch):
 
 @pytest.fixture
 async def staff(assistant):
-    async with in_process(headers=bearer("ana")) as client:
+    async with in_process(headers=await abearer("ana")) as client:
         yield client
 
 

@@ -1,4 +1,5 @@
 import pytest
+from asgiref.sync import async_to_sync
 from django.db import connection
 from procrastinate.contrib.django.models import ProcrastinateJob
 
@@ -6,7 +7,7 @@ from config import tasks
 
 
 @pytest.mark.parametrize(("attempts", "outcome"), [(0, "todo"), (tasks.ATTEMPTS, "failed")])
-async def test_job_whose_worker_died_is_retried_but_not_for_ever(db, attempts, outcome):
+def test_job_whose_worker_died_is_retried_but_not_for_ever(db, attempts, outcome):
     with connection.cursor() as cursor:
         cursor.execute(
             "INSERT INTO procrastinate_jobs (queue_name, task_name, status, attempts, lock) "
@@ -14,5 +15,5 @@ async def test_job_whose_worker_died_is_retried_but_not_for_ever(db, attempts, o
             [attempts, outcome],
         )
         [job] = cursor.fetchone()
-    await tasks.retry_stalled(0)
+    async_to_sync(tasks.retry_stalled.func)(0)
     assert ProcrastinateJob.objects.get(pk=job).status == outcome

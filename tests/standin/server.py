@@ -107,7 +107,7 @@ class StandIn:
         try:
             data = await request.read()
             name, method = request.match_info["model"], request.match_info["method"]
-            answer = self._turn_away(request, name, method) or self._answer(request, data)
+            answer = self._turn_away(request, name, method) or await self._answer(request, data)
             stream = method == "streamGenerateContent"
             return await send(
                 request, answer, model=name, stream=stream, prompt_tokens=len(data) // 4
@@ -128,7 +128,7 @@ class StandIn:
             return fail(404, f"models/{name} is not found, or does not support {method}.")
         return None
 
-    def _answer(self, request, data):
+    async def _answer(self, request, data):
         name, method = request.match_info["model"], request.match_info["method"]
         kind, vertex = rules.kind_of(name), "project" in request.match_info
         self.counters.update({kind: 1, "bytes": len(data)})
@@ -145,7 +145,8 @@ class StandIn:
                 _RULES[kind](body, name, vertex)
             if self._scripts[kind]:
                 item = self._scripts[kind].popleft()
-                return item(body) if callable(item) else item
+                # Off the loop, so that a script may use the ORM.
+                return await asyncio.to_thread(item, body) if callable(item) else item
             return self.behaviour.shape(kind, self.unscripted[kind](body))
         except Exception as error:  # Also a script's own fault, which the test must hear of.
             self._remember(self.refused, f"{type(error).__name__}: {error}")

@@ -5,7 +5,7 @@ from django.test import RequestFactory
 
 from assistant.accounts.addresses import client_address
 from assistant.models import Conversation
-from tests.clients import PUBLIC_CHAT, PUBLIC_STREAM, bearer, events, in_process
+from tests.clients import PUBLIC_CHAT, PUBLIC_STREAM, abearer, events, in_process
 from tests.standin import calls, say
 
 HI = {"message": "Hi"}
@@ -24,14 +24,14 @@ async def test_nothing_of_the_staffs_is_reachable(visitor, standin, handbook, pa
         say("No."),
     )
     body = {"message": "What is the warehouse alarm code?"}
-    response = await visitor.post(path, json=body, headers=bearer("ana"))
+    response = await visitor.post(path, json=body, headers=await abearer("ana"))
     answer = response.json() if path == PUBLIC_CHAT else events(response)[-1][1]
     assert [step["ok"] for step in answer["steps"]] == [True, True, False, False, False]
     assert "The warehouse alarm code is" not in response.text + json.dumps(standin.requests)
     (tools,) = standin.requests[0]["tools"]
     assert [tool["name"] for tool in tools["functionDeclarations"]] == ["search_knowledge"]
     assert "anonymous visitor" in json.dumps(standin.requests[0]["systemInstruction"])
-    assert Conversation.objects.get().user is None
+    assert (await Conversation.objects.aget()).user is None
 
 
 @both_doors

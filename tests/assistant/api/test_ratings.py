@@ -1,5 +1,5 @@
 from assistant.models import Turn
-from tests.clients import bearer
+from tests.clients import abearer
 
 STAFF, PUBLIC = "/api/v1/ai/feedback", "/public/ai/feedback"
 
@@ -16,7 +16,7 @@ async def test_a_rating_is_given_explained_changed_and_taken_back(staff, ask):
         ({"rating": None, "comment": "Never mind."}, (None, "")),
     ]:
         assert (await staff.post(STAFF, json=about(answer, **fields))).status_code == 204
-        assert Turn.objects.values_list("rating", "comment").get() == stored
+        assert await Turn.objects.values_list("rating", "comment").aget() == stored
 
 
 async def test_only_its_owner_rates_an_answer(staff, visitor, ask, ask_as_visitor):
@@ -25,11 +25,11 @@ async def test_only_its_owner_rates_an_answer(staff, visitor, ask, ask_as_visito
         await visitor.post(PUBLIC, json=about(private)),
         await visitor.post(PUBLIC, json=about(public, turn=private["turn"])),
         await visitor.post(PUBLIC, json=about(public, turn=10**19)),
-        await staff.post(STAFF, json=about(private), headers=bearer("bob")),
+        await staff.post(STAFF, json=about(private), headers=await abearer("bob")),
         await staff.post(STAFF, json=about(public)),
     ]
     assert {response.status_code for response in responses} == {404}
-    assert not Turn.objects.exclude(rating=None).exists()
+    assert not await Turn.objects.exclude(rating=None).aexists()
 
 
 async def test_a_bad_field_is_named(staff, ask):

@@ -3,7 +3,7 @@ import threading
 from contextlib import asynccontextmanager
 
 from assistant.api import slots
-from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, STREAM, bearer, in_process
+from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, STREAM, abearer, in_process
 from tests.servers import eventually
 from tests.standin import say
 
@@ -27,7 +27,7 @@ async def answering(standin, *requests):
 
 async def test_answers_past_the_maximum_are_refused_at_every_door(assistant, standin, settings):
     settings.PARLOIR_MAX_STREAMS, settings.CORS_ALLOWED_ORIGINS = 1, ["https://shop.example"]
-    client = in_process(headers=bearer("ana") | {"Origin": "https://shop.example"})
+    client = in_process(headers=await abearer("ana") | {"Origin": "https://shop.example"})
     async with answering(standin, (client, STREAM)):
         for path in (CHAT, STREAM, PUBLIC_CHAT, PUBLIC_STREAM):
             refused = await client.post(path, json=QUESTION)

@@ -7,7 +7,7 @@ from django.test import Client
 
 from assistant.models import Conversation, ToolCall
 from prompts.models import Prompt
-from tests.clients import CHAT, STREAM, bearer, events, in_process
+from tests.clients import CHAT, STREAM, abearer, events, in_process
 from tests.standin import call, say
 
 
@@ -22,13 +22,13 @@ async def test_strangers_get_401(visitor, header):
 
 
 async def test_a_deactivated_user_loses_access_at_once(staff):
-    User.objects.update(is_active=False)
+    await User.objects.aupdate(is_active=False)
     assert (await staff.post(CHAT, json={"message": "Hi"})).status_code == 401
 
 
 async def test_a_session_needs_its_csrf_token(visitor):
     browser = Client()
-    browser.force_login(User.objects.create(username="bo"))
+    await browser.aforce_login(await User.objects.acreate(username="bo"))
     visitor.cookies.update({"sessionid": browser.cookies["sessionid"].value, "csrftoken": "a" * 32})
     assert (await visitor.post(CHAT, json={"message": "Hi"})).status_code == 403
     signed = await visitor.post(CHAT, json={"message": "Hi"}, headers={"X-CSRFToken": "a" * 32})
@@ -37,7 +37,7 @@ async def test_a_session_needs_its_csrf_token(visitor):
 
 async def test_another_persons_conversation_is_not_found(ask):
     conversation = (await ask("Hi"))["conversation"]
-    other, url = in_process(headers=bearer("bo")), f"/api/v1/ai/conversations/{conversation}"
+    other, url = in_process(headers=await abearer("bo")), f"/api/v1/ai/conversations/{conversation}"
     for path in (CHAT, STREAM):
         response = await other.post(path, json={"message": "Hi", "conversation": conversation})
         assert response.status_code == 404
@@ -51,7 +51,7 @@ async def test_a_conversation_can_be_read_back_and_deleted(ask, staff, standin):
     (turn,) = (await staff.get(url)).json()["turns"]
     assert turn.items() >= (answer | {"question": "Time?"}).items()
     assert (await staff.delete(url)).status_code == 204
-    assert not Conversation.objects.exists() and not ToolCall.objects.exists()
+    assert not await Conversation.objects.aexists() and not await ToolCall.objects.aexists()
 
 
 async def test_the_limit_is_for_each_user_across_routes(staff, settings):
@@ -60,7 +60,7 @@ async def test_the_limit_is_for_each_user_across_routes(staff, settings):
     await staff.post("/api/v1/knowledge/search", json={"query": "Hi"})
     refused = await staff.post(STREAM, json={"message": "Hi"})
     assert refused.status_code == 429 and int(refused.headers["Retry-After"]) >= 1
-    colleague = await staff.post(CHAT, json={"message": "Hi"}, headers=bearer("bo"))
+    colleague = await staff.post(CHAT, json={"message": "Hi"}, headers=await abearer("bo"))
     assert colleague.status_code == 200
 
 
@@ -79,7 +79,7 @@ async def test_the_language_is_stated_to_the_model(staff, standin, lang, name):
 
 async def test_an_edited_scope_counts_at_once(ask, standin):
     await ask("Hi")
-    Prompt.objects.filter(layer="scope").update(text="Only tea.")
+    await Prompt.objects.filter(layer="scope").aupdate(text="Only tea.")
     await ask("Hi")
     assert "Only tea." in system(standin)
 

@@ -9,7 +9,7 @@ import pytest
 
 from assistant.api import sse
 from assistant.models import ToolCall, Turn, Usage
-from tests.clients import PUBLIC_STREAM, STREAM, bearer, events
+from tests.clients import PUBLIC_STREAM, STREAM, abearer, bearer, events
 from tests.servers import eventually
 from tests.standin import call, fail, hang, say
 
@@ -24,7 +24,7 @@ def test_leaving_cancels_the_model_and_keeps_what_was_shown(server, standin, pat
         assert response.headers["X-Accel-Buffering"] == "no"
         assert any("So far" in line for line in response.iter_lines())
     eventually(lambda: standin.open_streams == 0)
-    turn = eventually(Turn.objects.first)
+    turn = eventually(Turn.objects.exclude(reply="").first)  # it is first stored with no reply
     assert (turn.status, turn.reply) == ("stopped", "So far")
     assert Usage.objects.first().prompt > 0
 
@@ -42,14 +42,14 @@ async def test_200_answers_stream_at_once_on_ten_connections(server, standin):
     release = threading.Event()
     standin.script(*[say(["Wait. ", release, "Done."]) for _ in range(200)])
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-    async with httpx.AsyncClient(headers=bearer("ana"), limits=limits, timeout=60) as client:
+    async with httpx.AsyncClient(headers=await abearer("ana"), limits=limits, timeout=60) as client:
         asked = asyncio.gather(
             *(client.post(server.url + STREAM, json={"message": f"Q{i}"}) for i in range(200))
         )
         await asyncio.to_thread(eventually, lambda: standin.open_streams == 200, 60)
         release.set()
         replies = {events(response)[-1][1]["reply"] for response in await asked}
-    assert replies == {"Wait. Done."} and Turn.objects.count() == 200
+    assert replies == {"Wait. Done."} and await Turn.objects.acount() == 200
 
 
 def test_a_call_that_the_client_walks_out_on_is_still_recorded(server, standin):

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import httpx
 import psutil
 import pytest
+from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
-from django.db import connection, transaction
 from django.utils import timezone
 
 from assistant.contrib.hr.models import Balance, LeaveRequest
@@ -16,7 +16,8 @@ from assistant.models import ToolCall
 from assistant.tools import jobs, registry, runner
 from assistant.tools.definition import Tool
 from assistant.tools.shares import Places
-from tests.clients import CHAT, STREAM, bearer, in_process
+from config.database import schema
+from tests.clients import CHAT, STREAM, abearer, bearer, in_process
 from tests.company import booking, days_left, hire, results_in
 from tests.servers import eventually
 from tests.standin import call, calls, quota, say
@@ -56,11 +57,12 @@ async def last_turn(client, card):
     return thread.json()["turns"][-1]
 
 
-def state():
+def _state():
     outcomes = list(ToolCall.objects.filter(tool=BOOK).values_list("outcome", flat=True))
     return outcomes, LeaveRequest.objects.count(), days_left("E001")[1]
 
 
+state = sync_to_async(_state)
 BOOKED_ONCE = (["ok"], 1, 1)
 
 
@@ -69,16 +71,11 @@ def held(table):
     """Keep writers of a table waiting, and give a way to wait until one is."""
 
     def someone_waits():
-        cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
-        return cursor.fetchone()[0]
+        return database.execute("SELECT FROM pg_locks WHERE NOT granted").rowcount
 
-    async def reached():
-        while not someone_waits():  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
-
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(f"LOCK {table._meta.db_table} IN SHARE MODE")
-        yield reached
+    with schema.connect() as database, database.transaction():
+        database.execute(f"LOCK {table._meta.db_table} IN SHARE MODE")
+        yield lambda: asyncio.to_thread(eventually, someone_waits, 30)
 
 
 async def test_ten_racing_confirmations_and_a_late_one_book_once(server, camille, standin):
@@ -87,7 +84,7 @@ async def test_ten_racing_confirmations_and_a_late_one_book_once(server, camille
         answers = await asyncio.gather(*(client.post(CHAT, json=yes(card)) for _ in range(10)))
         answers.append(await client.post(CHAT, json=yes(card)))
     assert sorted(answer.status_code for answer in answers) == [200] + [409] * 10
-    assert state() == BOOKED_ONCE
+    assert await state() == BOOKED_ONCE
 
 
 async def test_closing_the_tab_in_mid_booking_still_books_and_shows_it(server, camille, standin):
@@ -98,7 +95,7 @@ async def test_closing_the_tab_in_mid_booking_still_books_and_shows_it(server, c
             await reached()
             tab.cancel()
             assert (await client.post(CHAT, json=yes(card))).status_code == 409
-        eventually(lambda: state() == BOOKED_ONCE)
+        await sync_to_async(eventually)(lambda: _state() == BOOKED_ONCE)
         turn = await last_turn(client, card)
     assert (turn["approval"], turn["actions"][0]["outcome"]) == (None, "ok")
 
@@ -114,11 +111,11 @@ async def test_a_card_outlives_a_kill_in_mid_booking(server, start_server, camil
                 process.kill()
         with pytest.raises(httpx.TransportError):
             await click
-    assert state() == (["pending"], 0, 4)
+    assert await state() == (["pending"], 0, 4)
     async with remote(server, camille) as client:
         assert (await last_turn(client, card))["approval"] == card["approval"]
         assert (await client.post(CHAT, json=yes(card))).json()["reply"] == "Done."
-    assert state() == BOOKED_ONCE
+    assert await state() == BOOKED_ONCE
 
 
 async def test_a_booking_reported_as_timed_out_never_lands(here, standin, monkeypatch):
@@ -128,21 +125,21 @@ async def test_a_booking_reported_as_timed_out_never_lands(here, standin, monkey
         answer = (await here.post(CHAT, json=yes(card))).json()
     assert answer["actions"][0]["outcome"] == "unknown"
     assert (await here.post(CHAT, json=yes(card))).status_code == 409
-    assert state() == (["unknown"], 0, 4)
+    assert await state() == (["unknown"], 0, 4)
 
 
 async def test_only_the_owner_answers_and_cannot_change_the_arguments(here, standin):
     card = await ask(here, standin)
-    assert (await here.post(CHAT, json=yes(card), headers=bearer("e004"))).status_code == 404
+    assert (await here.post(CHAT, json=yes(card), headers=await abearer("e004"))).status_code == 404
     await here.post(CHAT, json=yes(card, args=booking(last=0)))
-    assert state() == BOOKED_ONCE
+    assert await state() == BOOKED_ONCE
 
 
 async def test_an_expired_card_does_nothing(here, standin):
     card = await ask(here, standin)
-    ToolCall.objects.update(expires_at=timezone.now())
+    await ToolCall.objects.aupdate(expires_at=timezone.now())
     assert (await here.post(CHAT, json=yes(card))).status_code == 409
-    assert state() == (["expired"], 0, 4)
+    assert await state() == (["expired"], 0, 4)
 
 
 async def test_a_new_message_declines_the_card(here, standin):
@@ -150,7 +147,7 @@ async def test_a_new_message_declines_the_card(here, standin):
     other = await here.post(CHAT, json={"message": "No.", "conversation": card["conversation"]})
     assert other.json()["reply"] == "Done."  # the stand-in accepted the history
     assert (await here.post(CHAT, json=yes(card))).status_code == 409
-    assert state() == (["declined"], 0, 4)
+    assert await state() == (["declined"], 0, 4)
 
 
 async def test_the_user_learns_of_the_booking_when_gemini_then_fails(here, standin):
@@ -158,13 +155,13 @@ async def test_the_user_learns_of_the_booking_when_gemini_then_fails(here, stand
     answer = (await here.post(CHAT, json=yes(card))).json()
     assert answer["degraded"] and card["approval"]["summary"] in answer["reply"]
     assert answer["actions"] == [{"summary": card["approval"]["summary"], "outcome": "ok"}]
-    assert state() == BOOKED_ONCE
+    assert await state() == BOOKED_ONCE
 
 
 async def test_a_sensitive_call_on_the_last_round_is_handed_off_with_no_card(here, standin):
     answer = await ask(here, standin, *[call("get_server_time")] * 5, call(BOOK, **booking()))
     assert answer["handoff"] and answer["approval"] is None
-    assert state() == ([], 0, 4)
+    assert await state() == ([], 0, 4)
 
 
 async def test_reads_run_first_then_cards_one_by_one_then_all_results_go_back(here, standin):
@@ -176,7 +173,7 @@ async def test_reads_run_first_then_cards_one_by_one_then_all_results_go_back(he
     await here.post(CHAT, json=yes(second))
     one, balance, two, _ = results_in(standin.requests[1])
     assert (one["jours"], balance["rtt"], two["jours"]) == (1, 4, 2)
-    assert state() == (["ok", "ok"], 2, 1)
+    assert await state() == (["ok", "ok"], 2, 1)
 
 
 async def test_a_tool_gets_the_approval_s_id_as_its_idempotency_key(here, standin, monkeypatch):
@@ -237,9 +234,9 @@ async def test_a_call_whose_end_was_not_seen_is_unknown_and_keeps_its_key(here, 
 
 async def test_a_card_dropped_after_a_crash_in_its_call_is_unknown(here, standin):
     card = await ask(here, standin)
-    ToolCall.objects.update(idempotency_key=card["approval"]["id"])
+    await ToolCall.objects.aupdate(idempotency_key=card["approval"]["id"])
     await here.post(CHAT, json={"message": "Well?", "conversation": card["conversation"]})
-    assert state() == (["unknown"], 0, 4)
+    assert await state() == (["unknown"], 0, 4)
 
 
 async def test_a_confirmed_call_that_gets_no_turn_stays_pending(here, standin, monkeypatch):
@@ -249,9 +246,9 @@ async def test_a_confirmed_call_that_gets_no_turn_stays_pending(here, standin, m
         patch.setattr(jobs, "MAX_WAIT", 0.1)
         refused = await here.post(CHAT, json=yes(card))
     assert refused.status_code == 503 and "Nothing was done" in refused.text
-    assert state() == (["pending"], 0, 4)
+    assert await state() == (["pending"], 0, 4)
     await here.post(CHAT, json=yes(card))
-    assert state() == BOOKED_ONCE
+    assert await state() == BOOKED_ONCE
 
 
 async def test_a_declined_call_s_step_says_so(here, standin):
@@ -265,10 +262,10 @@ async def test_no_tool_runs_for_a_user_deactivated_in_mid_answer(here, standin):
     standin.script(say(["Wait.", release, *call("consulter_solde", employe_id="E001").parts]))
     asking = asyncio.create_task(here.post(CHAT, json={"message": "My balance?"}))
     await asyncio.to_thread(eventually, lambda: standin.requests)
-    User.objects.filter(username="e001").update(is_active=False)
+    await User.objects.filter(username="e001").aupdate(is_active=False)
     release.set()
     assert (await asking).status_code == 401
-    assert len(standin.requests) == 1 and not ToolCall.objects.exists()
+    assert len(standin.requests) == 1 and not await ToolCall.objects.aexists()
 
 
 async def test_one_question_s_tool_results_have_a_total_bound(here, standin, monkeypatch):

@@ -29,7 +29,9 @@ async def test_a_conversation_is_resumed_without_old_citations(ask, standin, han
 async def test_a_person_s_reply_is_remembered_with_the_question_that_it_answers(ask, standin):
     standin.script(quota(per="Day"), say("Yes."))
     conversation = (await ask("Where is my badge?"))["conversation"]
-    Turn.objects.create(conversation_id=conversation, status=Status.PERSON, reply="At the desk.")
+    await Turn.objects.acreate(
+        conversation_id=conversation, status=Status.PERSON, reply="At the desk."
+    )
     await ask("Is it open?", conversation=conversation)
     assert texts(standin) == [
         ("user", "Where is my badge?"),

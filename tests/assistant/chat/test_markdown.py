@@ -102,7 +102,7 @@ async def test_quotations_keep_their_code_and_their_numbers(ask, settings):
     settings.PARLOIR_MODE = "search"
     for n in (1, 2):
         content = f"Printer setup [2] \\[1]: use `tray[{n}]`.\n```\nsplit in mid-code"
-        Fragment.objects.create(title="Printer", content=content)
+        await Fragment.objects.acreate(title="Printer", content=content)
     answer = await ask("Printer setup")
     assert [source["n"] for source in answer["sources"]] == [1, 2]
     assert [a["data-n"] for tag, a in elements(answer["html"]) if tag == "button"] == ["1", "2"]

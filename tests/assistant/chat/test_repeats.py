@@ -19,13 +19,13 @@ async def test_a_repeated_opening_question_needs_no_model(ask_as_visitor, standi
 @pytest.mark.parametrize(
     "change",
     [
-        lambda: Fragment.objects.filter(title="Opening hours").update(audience="staff"),
-        lambda: Prompt.objects.update(text="Be brief."),
+        lambda: Fragment.objects.filter(title="Opening hours").aupdate(audience="staff"),
+        lambda: Prompt.objects.aupdate(text="Be brief."),
     ],
 )
 async def test_an_edit_empties_the_cache(ask_as_visitor, standin, handbook, change):
     await ask_as_visitor(QUESTION)
-    change()
+    await change()
     await ask_as_visitor(QUESTION)
     assert len(standin.requests) == 2
 

@@ -1,6 +1,7 @@
 """A recording through the chat endpoints."""
 
 import pytest
+from asgiref.sync import sync_to_async
 from django.core import serializers
 
 from assistant.models import Conversation, ToolCall, Turn
@@ -18,6 +19,7 @@ def texts(pairs, wanted):
     return [data["text"] for name, data in pairs if name == wanted]
 
 
+@sync_to_async
 def stored():
     rows = [*Conversation.objects.all(), *Turn.objects.all(), *ToolCall.objects.all()]
     return serializers.serialize("json", rows)
@@ -53,7 +55,7 @@ async def test_history_keeps_the_transcript_and_never_the_audio(ask, standin):
     assert (first["transcript"], first["reply"]) == ("When do you open?", "At nine.")
     await ask("And on Sunday?", conversation=first["conversation"])
     assert standin.requests[1]["contents"][0]["parts"] == [{"text": "When do you open?"}]
-    assert CLIP["data"] not in stored() + str(standin.requests[1])
+    assert CLIP["data"] not in await stored() + str(standin.requests[1])
 
 
 async def test_model_that_ignores_the_format_still_answers_and_the_thread_goes_on(ask, standin):
@@ -96,7 +98,7 @@ async def test_approval_is_spoken_and_waits_without_the_audio(staff, ask, standi
     pairs = events(await staff.post(STREAM, json={"audio": CLIP}))
     answer = pairs[-1][1]
     assert texts(pairs, "sentence")[-1] == "Book the room"
-    assert CLIP["data"] not in stored()
+    assert CLIP["data"] not in await stored()
     decision = {"id": answer["approval"]["id"], "approve": True}
     done = await ask(conversation=answer["conversation"], approval=decision)
     assert (done["reply"], done["transcript"]) == ("Done.", "When do you open?")

@@ -1,9 +1,11 @@
+from copy import copy
+
 import pytest
+from django.contrib.auth.models import User
 
 from assistant.contrib.hr import sample
-from assistant.tools import registry, runner
+from assistant.tools import ToolContext, registry, runner
 from assistant.tools.definition import Tool
-from tests.company import context
 
 
 @pytest.fixture(autouse=True)
@@ -14,12 +16,14 @@ def _own_registry(monkeypatch):
 
 @pytest.fixture
 def run(db):
-    """Run a function as a tool, for one of the fictional employees."""
+    """Run a function as a tool, for a user or for the username of a fictional employee."""
     sample.load()
+    employees = User.objects.in_bulk(field_name="username")
 
     def run(function, user="e001", *, write=False, timeout=5, lang="en", ledger=None):
         function.__name__, function.__doc__ = function.__name__.strip("<>"), "A tool under test."
         tool = Tool(function, confirm="Go on?" if write else None, timeout=timeout)
-        return runner.run(tool, {}, context(user, lang), ledger)
+        user = copy(employees[user]) if isinstance(user, str) else user
+        return runner.run(tool, {}, ToolContext(user, lang), ledger)
 
     return run

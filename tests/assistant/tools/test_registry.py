@@ -7,13 +7,13 @@ from django.contrib.auth.models import Group, User
 
 from assistant.contrib.hr.models import Balance
 from assistant.tools import about_user, jobs, offers, tool
-from tests.clients import CHAT, bearer
-from tests.company import context, use
+from tests.clients import CHAT, abearer
+from tests.company import acontext, use
 from tests.servers import eventually
 
 
 async def offer(username):
-    return await offers.offer(context(username).user)
+    return await offers.offer((await acontext(username)).user)
 
 
 async def test_available_may_ask_about_groups(run):
@@ -21,7 +21,8 @@ async def test_available_may_ask_about_groups(run):
     def buy(ctx):
         """Buy."""
 
-    Group.objects.get_or_create(name="Buyers")[0].user_set.add(context("e001").user)
+    buyers, _ = await Group.objects.aget_or_create(name="Buyers")
+    await buyers.user_set.aadd((await acontext("e001")).user)
     assert "buy" in (await offer("e001")).tools
     assert "buy" not in (await offer("e002")).tools
 
@@ -42,7 +43,7 @@ async def test_what_is_said_about_the_user_passes_row_security(run):
         "The user is the employee Camille Martin, employe_id E001.",
         "Balances: 1",
     ]
-    assert Balance.objects.count() == 5
+    assert await Balance.objects.acount() == 5
 
 
 @pytest.mark.parametrize("kind", ["about_user", "available"])
@@ -59,7 +60,7 @@ async def test_a_stalled_hook_holds_up_nobody_for_long(
         """Buy."""
 
     about_user(stalls) if kind == "about_user" else tool(available=stalls)(buy)
-    users = [bearer(f"e00{n}") for n in (1, 2, 3, 4)]
+    users = [await abearer(f"e00{n}") for n in (1, 2, 3, 4)]
     asked = [staff.post(CHAT, json={"message": "Hi"}, headers=user) for user in users]
     async with asyncio.timeout(10):
         answers = await asyncio.gather(*asked, ask_as_visitor("Hi"), staff.get("/healthz"))

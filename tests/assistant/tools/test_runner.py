@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, transaction
 from django.utils.translation import get_language
@@ -13,7 +14,7 @@ from django.utils.translation import get_language
 from assistant.contrib.hr.models import Balance
 from assistant.tools import ToolError, jobs, runner
 from assistant.tools.definition import Tool
-from tests.company import context, days_left
+from tests.company import acontext, adays_left
 from tests.servers import eventually
 
 
@@ -75,7 +76,7 @@ async def test_a_failed_tool_leaves_nothing_behind(run):
         claim = ledger(claim=lambda: User.objects.create(username="x"))
         outcome = await run(function, write=True, ledger=claim)
         assert not outcome.ok
-    assert days_left("E001") == (18, 4) and User.objects.count() == 5
+    assert await adays_left("E001") == (18, 4) and await User.objects.acount() == 5
 
 
 async def test_the_ledger_has_full_rights(run):
@@ -84,13 +85,13 @@ async def test_the_ledger_has_full_rights(run):
         settle=lambda outcome: User.objects.create(username=f"after {outcome.result}"),
     )
     await run(lambda ctx: 7, write=True, ledger=hooks)
-    assert User.objects.filter(username__in=["before", "after 7"]).count() == 2
+    assert await User.objects.filter(username__in=["before", "after 7"]).acount() == 2
 
 
 async def test_what_the_ledger_raises_undoes_the_tool(run):
     with pytest.raises(ZeroDivisionError):
         await run(spend, write=True, ledger=ledger(settle=lambda outcome: 1 / 0))
-    assert days_left("E001") == (18, 4)
+    assert await adays_left("E001") == (18, 4)
 
 
 async def test_a_failing_on_commit_hook_does_not_hide_the_commit(run):
@@ -99,7 +100,7 @@ async def test_a_failing_on_commit_hook_does_not_hide_the_commit(run):
         transaction.on_commit(lambda: 1 / 0)
 
     assert (await run(hooked, write=True)).ok
-    assert days_left("E001") == (18, 0)
+    assert await adays_left("E001") == (18, 0)
 
 
 async def test_a_timed_out_tool_frees_its_locks_and_never_commits(run, gate):
@@ -108,10 +109,10 @@ async def test_a_timed_out_tool_frees_its_locks_and_never_commits(run, gate):
         gate.wait(30)
 
     assert "timed out" in (await run(hangs, write=True, timeout=0.2)).error
-    Balance.objects.filter(pk="E001").update(conges_payes=1)  # the row that it had locked
+    await Balance.objects.filter(pk="E001").aupdate(conges_payes=1)  # the row that it had locked
     gate.set()
     eventually(lambda: not jobs.hung.total())
-    assert days_left("E001") == (1, 4)
+    assert await adays_left("E001") == (1, 4)
 
 
 async def test_a_timed_out_async_tool_is_cancelled(run):
@@ -177,7 +178,7 @@ async def test_waiting_for_a_connection_is_outside_the_timeout_but_bounded(run, 
     assert (await run(spend, write=True)).status == "busy"
     gate.set()
     assert (await patient).result == 1 and all(outcome.ok for outcome in await busy)
-    assert days_left("E001") == (18, 4)
+    assert await adays_left("E001") == (18, 4)
 
 
 async def test_reads_that_make_no_query_all_run_at_once(run):
@@ -230,8 +231,8 @@ async def test_a_cancelled_caller_leaves_no_half_state(run, gate):
     await asyncio.to_thread(started.wait, 10)
     task.cancel()
     gate.set()
-    eventually(User.objects.filter(username="receipt").exists)
-    assert days_left("E001") == (18, 0)
+    await sync_to_async(eventually)(User.objects.filter(username="receipt").exists)
+    assert await adays_left("E001") == (18, 0)
 
 
 async def test_a_card_is_written_from_the_checked_arguments_and_cannot_write(run):
@@ -239,7 +240,9 @@ async def test_a_card_is_written_from_the_checked_arguments_and_cannot_write(run
         """Cancel."""
 
     async def card(confirm):
-        return await runner.summarise(Tool(cancel, confirm), {"order": "12"}, context("e001"))
+        return await runner.summarise(
+            Tool(cancel, confirm), {"order": "12"}, await acontext("e001")
+        )
 
     assert (await card("Cancel {order}: {note}")).result == "Cancel 12: {order}"
     assert not (await card(lambda ctx, **args: spend(ctx))).ok

@@ -13,7 +13,7 @@ from assistant.models import Conversation
 from assistant.tools import runner
 from assistant.tools.definition import Tool
 from assistant.tools.threads import StrayQuery
-from tests.company import context, days_left, workday
+from tests.company import acontext, adays_left, workday
 
 VISIBLE = {"e001": ["E001"], "e004": ["E001", "E002", "E004"], "e005": ["E003", "E005"]}
 
@@ -38,8 +38,8 @@ async def test_each_user_gets_their_own_rows_at_once_and_on_reused_connections(r
 
 
 async def test_a_superuser_is_no_exception(run):
-    User.objects.create_superuser("root")
-    assert (await run(careless, "root")).result == []
+    root = await User.objects.acreate_superuser("root")
+    assert (await run(careless, root)).result == []
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,8 @@ async def test_relations_loaded_earlier_with_full_rights_are_not_handed_over(run
         """Doc."""
         return ctx.user.employee.pk, hasattr(ctx.user.employee.manager, "balance")
 
-    ctx = context("e001")
-    assert manager_s_days(ctx) == ("E001", True)
+    ctx = await acontext("e001")
+    assert await sync_to_async(manager_s_days)(ctx) == ("E001", True)
     assert (await runner.run(Tool(manager_s_days), {}, ctx)).result == ["E001", False]
 
 
@@ -77,7 +77,7 @@ async def test_a_read_tool_cannot_write(run, caplog):
 
 async def test_a_careless_update_changes_only_the_user_s_rows(run):
     assert (await run(lambda ctx: Balance.objects.update(rtt=99), write=True)).result == 1
-    assert (days_left("E001"), days_left("E002")) == ((18, 99), (7, 9))
+    assert (await adays_left("E001"), await adays_left("E002")) == ((18, 99), (7, 9))
 
 
 @pytest.mark.parametrize(
@@ -91,9 +91,9 @@ async def test_a_careless_update_changes_only_the_user_s_rows(run):
     ],
 )
 async def test_writing_for_someone_else_is_refused(run, write):
-    LeaveRequest.objects.create(employee_id="E001", start=workday(), end=workday(), days=1)
+    await LeaveRequest.objects.acreate(employee_id="E001", start=workday(), end=workday(), days=1)
     assert not (await run(write, write=True)).ok
-    assert not LeaveRequest.objects.filter(employee="E002")
+    assert not await LeaveRequest.objects.filter(employee="E002").aexists()
 
 
 async def test_an_on_commit_hook_is_restricted_too(run):

@@ -61,7 +61,7 @@ async def test_clip_is_transcribed_translated_spoken_and_counted(staff, standin)
     assert (result["source_text"], result["translated"]) == ("Hello", "Bonjour")
     assert base64.b64decode(result["audio"]["data"]).startswith(b"RIFF")
     assert text_in(standin.tts_requests[0]) == "Bonjour"
-    assert set(Usage.objects.values_list("feature", flat=True)) == {"stt", "translate", "tts"}
+    assert {row.feature async for row in Usage.objects.all()} == {"stt", "translate", "tts"}
 
 
 async def test_text_reaches_the_model_as_data_and_the_reply_stays_text(staff, standin):

@@ -6,7 +6,7 @@ import wave
 from assistant.models import Usage
 from assistant.voice import narration, speech
 from tests.assistant.voice.clips import CLIP
-from tests.clients import bearer
+from tests.clients import abearer
 from tests.standin import audio, empty, say
 
 TTS, PUBLIC_TTS = "/api/v1/ai/tts", "/public/ai/tts"
@@ -31,9 +31,9 @@ async def test_missing_audio_is_retried_and_raw_sound_becomes_a_wav_file(staff, 
 
 async def test_repeated_sentence_costs_nothing_unless_the_voice_differs(staff, standin):
     first = await staff.post(TTS, json={"text": "Hello"})
-    spent = list(Usage.objects.values())
+    spent = [row async for row in Usage.objects.values()]
     assert (await staff.post(TTS, json={"text": "Hello"})).json() == first.json()
-    assert (len(standin.tts_requests), list(Usage.objects.values())) == (1, spent)
+    assert len(standin.tts_requests) == 1 and [row async for row in Usage.objects.values()] == spent
     await staff.post(TTS, json={"text": "Hello", "voice": "Puck"})
     assert "Puck" in str(standin.tts_requests[1])
 
@@ -78,7 +78,7 @@ async def test_only_the_asker_can_listen_to_an_answer(staff, visitor, standin, a
     [sentence] = (await visitor.post(PUBLIC_SENTENCES, json=public)).json()["sentences"]
     assert (await visitor.post(PUBLIC_TTS, json=sentence)).status_code == 200
     for refused in (
-        await staff.post(SENTENCES, json=private, headers=bearer("bob")),
+        await staff.post(SENTENCES, json=private, headers=await abearer("bob")),
         await staff.post(SENTENCES, json=private | {"turn": 10**19}),
         await visitor.post(PUBLIC_SENTENCES, json=private),
         await visitor.post(PUBLIC_SENTENCES, json=public | {"turn": private["turn"]}),

@@ -1,7 +1,7 @@
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, bearer, in_process
+from tests.clients import CHAT, PUBLIC_CHAT, PUBLIC_STREAM, abearer, in_process
 
 QUESTION = {"message": "Hello", "history": [{"role": "user", "text": "Hi"}]}
 
@@ -40,7 +40,7 @@ async def test_metrics_need_their_token(db, settings):
     async with in_process() as client:
         assert (await client.get("/metrics")).status_code == 404
         settings.PARLOIR_METRICS_TOKEN = "scraper"
-        assert (await client.get("/metrics", headers=bearer("ana"))).status_code == 401
+        assert (await client.get("/metrics", headers=await abearer("ana"))).status_code == 401
 
 
 async def test_metrics_count_requests_answers_and_tokens(db, standin, settings):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from assistant.contrib.hr import workdays
 from assistant.contrib.hr.models import Employee, LeaveRequest
 from assistant.tools import offers, registry, runner
-from tests.company import booking, context, days_left, use, workday
+from tests.company import acontext, adays_left, booking, use, workday
 
 pytestmark = pytest.mark.usefixtures("company")
 
@@ -18,8 +18,8 @@ def book(user="e001", **changes):
     return use(user, "creer_demande_conges", **booking(**changes))
 
 
-def card(user, tool, lang="en", **args):
-    return runner.summarise(registry.tools[tool], args, context(user, lang))
+async def card(user, tool, lang="en", **args):
+    return await runner.summarise(registry.tools[tool], args, await acontext(user, lang))
 
 
 async def test_the_directory_ignores_case_accents_and_word_order():
@@ -32,7 +32,7 @@ async def test_the_directory_ignores_case_accents_and_word_order():
 
 async def test_a_long_list_is_cut_says_so_and_keeps_the_exact_name():
     for number in range(25):
-        Employee.objects.create(pk=f"A{number}", name=f"Anne-Camille Martinez {number}")
+        await Employee.objects.acreate(pk=f"A{number}", name=f"Anne-Camille Martinez {number}")
     found = (await use("e002", "chercher_employe", nom="Camille Martin")).result
     assert (found["resultats"][0]["employe_id"], len(found["resultats"])) == ("E001", 20)
     assert "first 20" in found["note"]
@@ -40,14 +40,14 @@ async def test_a_long_list_is_cut_says_so_and_keeps_the_exact_name():
 
 @pytest.mark.parametrize("tool", ["consulter_solde", "lister_demandes"])
 async def test_records_are_open_to_the_employee_and_the_direct_manager_alone(tool):
-    Employee.objects.filter(pk="E004").update(manager="E005")
+    await Employee.objects.filter(pk="E004").aupdate(manager="E005")
     allowed = [n for n in range(1, 6) if (await use(f"e00{n}", tool, employe_id="e001")).ok]
     assert allowed == [1, 4]
 
 
 async def test_the_tools_are_offered_to_active_employees_alone():
-    Employee.objects.filter(pk="E002").update(active=False)
-    for user in (User.objects.create(username="guest"), context("e002").user):
+    await Employee.objects.filter(pk="E002").aupdate(active=False)
+    for user in (await User.objects.acreate(username="guest"), (await acontext("e002")).user):
         offer = await offers.offer(user)
         assert (list(offer.tools), offer.identity) == (["get_server_time"], "")
 
@@ -55,11 +55,11 @@ async def test_the_tools_are_offered_to_active_employees_alone():
 async def test_a_request_debits_its_working_days_and_is_listed():
     made = (await book(first=3, last=8, kind="conges_payes")).result
     assert made == booking(3, 8, "conges_payes") | {
-        "demande_id": LeaveRequest.objects.get().pk,
+        "demande_id": (await LeaveRequest.objects.aget()).pk,
         "jours": 4,
         "statut": "en_attente",
     }
-    assert days_left("E001") == (14, 4)
+    assert await adays_left("E001") == (14, 4)
     assert (await use("e004", "lister_demandes", employe_id="E001")).result == {"demandes": [made]}
 
 
@@ -93,7 +93,7 @@ async def test_an_impossible_request_gets_a_reason_and_no_card(args, reason):
     await book(last=0)
     assert reason in (await card("e001", "creer_demande_conges", **args)).error
     assert reason in (await use("e001", "creer_demande_conges", **args)).error
-    assert days_left("E001") == (18, 3)
+    assert await adays_left("E001") == (18, 3)
 
 
 async def test_today_is_the_organisation_s(settings, monkeypatch):
@@ -107,8 +107,8 @@ async def test_bookings_at_once_neither_overdraw_nor_overlap():
     apart = [book(first=first, last=first + 2) for first in (0, 7, 14)]
     together = [book(user, employee="E002") for user in ("e002", "e004")]
     await asyncio.gather(*apart, *together)
-    assert (days_left("E001"), days_left("E002")) == ((18, 1), (7, 6))
-    assert LeaveRequest.objects.count() == 2
+    assert (await adays_left("E001"), await adays_left("E002")) == ((18, 1), (7, 6))
+    assert await LeaveRequest.objects.acount() == 2
 
 
 async def test_the_card_names_whom_it_is_for_in_the_user_s_language():
@@ -124,13 +124,13 @@ async def test_cancelling_credits_once_and_frees_the_dates():
     tries = await asyncio.gather(*(use("e001", "annuler_demande", demande_id=pk) for _ in "1234"))
     assert [each.result["statut"] for each in tries if each.ok] == ["annulee"]
     assert all("already cancelled" in each.error for each in tries if not each.ok)
-    assert days_left("E001") == (18, 4)
+    assert await adays_left("E001") == (18, 4)
     assert (await book()).ok
 
 
 async def test_leave_that_has_started_cannot_be_cancelled():
     pk = (await book()).result["demande_id"]
-    LeaveRequest.objects.update(start=timezone.localdate())
+    await LeaveRequest.objects.aupdate(start=timezone.localdate())
     assert "has started" in (await use("e001", "annuler_demande", demande_id=pk)).error
 
 
