@@ -1,9 +1,20 @@
 import re
 
+import psycopg
 from playwright.sync_api import expect
 
 from tests.assistant.handoff.conftest import INBOX
 from tests.servers import eventually, serve
+
+SWEPT = """SELECT FROM procrastinate_periodic_defers
+    WHERE task_name = 'handoff.announce_held_back' AND job_id IS NULL"""
+
+
+def wait_for_the_first_sweep(home):
+    """A new worker announces what waits, and after a refusal tries again only in five minutes."""
+    sockets = (home / "postgres/sockets").resolve()
+    with psycopg.connect(host=sockets, user="parloir", dbname="postgres", autocommit=True) as site:
+        eventually(lambda: site.execute(SWEPT).rowcount, seconds=60)
 
 
 def test_a_visitor_asks_for_a_person_and_gets_the_reply(page, mailbox, tmp_path):
@@ -21,13 +32,14 @@ def test_a_visitor_asks_for_a_person_and_gets_the_reply(page, mailbox, tmp_path)
         page.get_by_placeholder("Ask a question…").fill("Where is my parcel?")
         page.keyboard.press("Enter")
         expect(page.get_by_role("button", name="Not helpful")).to_be_visible()
+        wait_for_the_first_sweep(tmp_path / "home")
         mailbox.refusal = "451 Try later"
         page.get_by_role("button", name="Talk to a person").click()
         page.get_by_label("Your e-mail address").fill("vera@example.com")
         page.keyboard.press("Enter")
         eventually(lambda: mailbox.refused, seconds=30)
         mailbox.refusal = None
-        (announcement,) = eventually(lambda: mailbox)
+        (announcement,) = eventually(lambda: mailbox, seconds=30)
 
         desk = page.context.new_page()
         desk.goto(server.url + re.search(rf"{INBOX}\d+/change/", announcement.get_content())[0])
