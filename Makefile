@@ -13,9 +13,11 @@ install = "$(BIN)/uv" pip install -q --python "$(BIN)/python" --reinstall-packag
 run: .venv/installed
 	@exec "$(BIN)/parloir" up --demo $(ARGS)
 
+# The tests start Python dozens of times, and uv installs no bytecode: let Python keep its own.
+test: export PYTHONDONTWRITEBYTECODE :=
 test: lint
 	@"$(BIN)/python" .ci/programs.py
-	"$(BIN)/pytest" -q -n 2 $(ARGS)
+	"$(BIN)/pytest" -q -n 3 $(ARGS)
 
 lint: .venv/installed-dev
 	"$(BIN)/ruff" check

@@ -1,20 +1,20 @@
 """What every test can ask for: real PostgreSQL, a real server, Chromium and the Gemini stand-in."""
 
+import asyncio
 import os
 import shutil
-import threading
-from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
+from asgiref.sync import sync_to_async
 from django.apps import apps
 from django.core.cache import cache
-from django.db import connection, transaction
-from django.db.backends.signals import connection_created
+from django.db import connection, connections, transaction
 from hypothesis import settings as hypothesis_settings
+from pytest_asyncio import is_async_test
 
 from assistant.tools import threads
-from config.database import postgres
+from config.database import postgres, schema
 from tests.servers import SHARED, serve
 
 threads.trust()
@@ -33,17 +33,30 @@ KEPT_TABLES = {
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    # Both stay up once started. Playwright's event loop is one that async tests cannot share,
-    # and the shared server's worker would embed the fragments that other tests count.
-    def group(item):  # one runs as a whole, at the place of its first test
-        mark = item.get_closest_marker("xdist_group")
-        return mark.args[0] if mark else item
+    """Long groups go first, so that the workers finish together, and lasting fixtures go last.
 
-    uses = defaultdict(set)
-    for item in items:
-        uses[group(item)].update(item.fixturenames)
-    lasting = ("playwright", "running_server")
-    items.sort(key=lambda item: [name in uses[group(item)] for name in lasting])
+    Playwright's event loop is one that other tests cannot share, and the shared server's worker
+    would embed the fragments that other tests count.
+    """
+    items.sort(
+        key=lambda item: (
+            "playwright" in item.fixturenames,
+            "running_server" in item.fixturenames,
+            not item.get_closest_marker("xdist_group"),
+        )
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Browser tests alone may query beside an event loop: Playwright keeps one in this thread.
+
+    The servers that they drive do not inherit the variable.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        if "playwright" in item.fixturenames:
+            patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        return (yield)
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +69,9 @@ def shared():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     with postgres.running():
+        with schema.connect() as cluster:
+            cluster.execute("ALTER SYSTEM SET fsync = off")  # it is thrown away
+            cluster.execute("SELECT pg_reload_conf()")
         yield
 
 
@@ -65,20 +81,12 @@ def django_db_keepdb():
 
 
 @pytest.fixture
-def db(django_db_setup, django_db_blocker):
+def db(django_db_setup, django_db_blocker, request):
     """A database whose commits are real, so other threads and servers see them; emptied after."""
-    opened = []  # each coroutine of a test gets a connection of its own, which nothing closes
-
-    def note(connection, **_):
-        if threading.current_thread() is threading.main_thread():
-            opened.append(connection)
-
-    connection_created.connect(note)
     with django_db_blocker.unblock():
         yield
-        connection_created.disconnect(note)
-        for each in opened:
-            each.close()
+        if is_async_test(request.node):  # the async ORM's thread has a connection of its own
+            asyncio.run(sync_to_async(connections.close_all)())
         tables = {
             model._meta.db_table
             for model in apps.get_models(include_auto_created=True)

@@ -15,8 +15,6 @@ for name in [*os.environ, *envfile.read()]:
     }:
         os.environ[name] = ""
 os.environ["PARLOIR_HOME"] = tempfile.mkdtemp(prefix="parloir-tests-")
-# Tests look at the database from coroutines. The servers that they start do not inherit this.
-os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 atexit.register(shutil.rmtree, os.environ["PARLOIR_HOME"], ignore_errors=True)
 
 from config.settings import *  # noqa: E402, F403

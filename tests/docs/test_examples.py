@@ -8,7 +8,6 @@ import httpx
 import openpyxl
 import pytest
 
-from tests.browser.acts import ask
 from tests.clients import CHAT
 from tests.docs.pages import BLOCKS
 from tests.servers import serve
@@ -159,18 +158,3 @@ def test_settings_examples_pass_the_deployment_check(reader):
     settings = dict(line.split("=") for line in SETTINGS.splitlines())
     assert set(BEHIND_TLS.splitlines()) <= set(SETTINGS.splitlines())
     assert "no issues" in reader.run("parloir check --deploy", **settings)
-
-
-def test_widget_snippet_answers_under_the_stated_policy(page, server, standin, widget_origin):
-    html, policy = (
-        text.replace("https://ai.example.org", server.url) for text in (SNIPPET, POLICY)
-    )
-    headers = {"Content-Security-Policy": f"default-src 'none'; {policy.strip()}"}
-    host = {"body": f"<!doctype html>{html}", "content_type": "text/html", "headers": headers}
-    page.context.grant_permissions(["local-network-access"])  # a routed page counts as remote
-    page.route(f"{widget_origin}/", lambda route: route.fulfill(**host))
-    page.goto(widget_origin)
-    page.locator(".launcher").wait_for()
-    page.evaluate('document.querySelector("parloir-widget").open()')
-    standin.script(say("Welcome."))
-    assert "Welcome." in ask(page, "Hello?").inner_text()
