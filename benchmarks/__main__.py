@@ -1,4 +1,4 @@
-"""`make bench`: Parloir beside its peers. It takes about 25 minutes."""
+"""`make bench`: Parloir beside its peers. It takes about 30 minutes."""
 
 import argparse
 import json
@@ -30,7 +30,9 @@ async def measure(contender, name, form):
     if name == "parloir":
         figures["repeated_ms"] = await contender.repeated()
     if form != "tool" and not options.no_load:
-        figures["load"] = await contender.load()
+        figures["load"] = await contender.load("knowledge")
+    if form == "first" and name in ("parloir", "google-genai") and not options.no_load:
+        figures["staff_load"] = await contender.load("staff")
     return figures
 
 

@@ -20,6 +20,7 @@ class Contender:
         # The stand-in's own delays before the first word.
         self.floor = {
             "knowledge": EMBEDDING + FIRST_TOKEN * (1 if first else 2),
+            "staff": EMBEDDING + FIRST_TOKEN * (1 if first else 2),
             "hr": EMBEDDING * first + FIRST_TOKEN * 3,
         }
 
@@ -30,6 +31,9 @@ class Contender:
 
     def knowledge(self):
         return ask(self.port, next(self.stage.questions), b"[1]")
+
+    def staff(self):
+        return ask(self.port, next(self.stage.questions), b"[1]", self.stage.token)
 
     def hr(self):
         return ask(self.port, HR_QUESTION, b"Benali has 9", self.stage.token)
@@ -66,23 +70,23 @@ class Contender:
         assert self.pace(0)["calls"] == 0
         return round(1000 * statistics.median(times), 1)
 
-    async def load(self):
+    async def load(self, kind):
         """The highest rate held, to within a tenth, and the peak memory at 100 a second."""
         held, lost, memory = 0, None, None
         while not lost or lost - held > max(held / 10, 5):
             rate = (held + lost) // 2 if lost else 2 * held or 25
             # A second try, since anything else on the machine can spoil one.
-            if await self._holds(rate) or await self._holds(rate):
+            if await self._holds(kind, rate) or await self._holds(kind, rate):
                 held, memory = rate, self._peak_memory() if rate == 100 else memory
             else:
                 lost = rate
         return {"rate": held, "memory_mb_at_100": memory}
 
-    async def _holds(self, rate):
+    async def _holds(self, kind, rate):
         self.pace(STREAM_SECONDS)
-        timings = await steadily(self.knowledge, rate, LOAD_SECONDS)
+        timings = await steadily(getattr(self, kind), rate, LOAD_SECONDS)
         first_words = sorted(timing.first_word for timing in timings)
-        added = first_words[int(0.95 * len(timings))] - self.floor["knowledge"]
+        added = first_words[int(0.95 * len(timings))] - self.floor[kind]
         print(f"  {rate}/s: {1000 * added:.0f} ms added at p95", flush=True)
         return added < ADDED_LIMIT and first_words[-1] < inf
 

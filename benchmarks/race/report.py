@@ -6,8 +6,10 @@ COLUMNS = [
     "First word, knowledge",
     "First word, HR chain",
     "CPU, knowledge",
+    "CPU, staff",
     "CPU, HR chain",
     "Load held",
+    "Load held, staff",
     "Tokens sent",
 ]
 
@@ -17,8 +19,8 @@ def table(results):
     ours = results.get(("parloir", "first"))
     for (name, form), figures in results.items():
         both = [figures["knowledge"], figures["hr"]]
-        base = [ours["knowledge"], ours["hr"]] if ours else both
-        load = figures.get("load")
+        costs = [(figures[kind], (ours or figures)[kind]) for kind in ("knowledge", "staff", "hr")]
+        loads = [figures.get("load"), figures.get("staff_load")]
         rows.append(
             [
                 name + FORMS[form],
@@ -26,9 +28,9 @@ def table(results):
                 *(
                     f"{each['cpu_ms']} ms ({each['cpu_ms'] / our['cpu_ms']:.1f}×)"
                     f" + {each['postgres_ms']}"
-                    for each, our in zip(both, base, strict=True)
+                    for each, our in costs
                 ),
-                f"{load['rate']}/s" if load else "",
+                *(f"{load['rate']}/s" if load else "" for load in loads),
                 " / ".join(str(each["tokens"]) for each in both),
             ]
         )

@@ -40,6 +40,7 @@ class Channel(http.HTTPChannel):
 
     def connectionMade(self) -> None:
         super().connectionMade()
+        self.transport.setTcpNoDelay(True)  # each word of an answer leaves at once
         self.factory.channels.add(self)
         self.allow(IDLE_SECONDS)
 
@@ -73,6 +74,9 @@ class Factory(http.HTTPFactory):
         super().__init__()
         self.server = server
         self.channels: set[Channel] = set()
+
+    def buildProtocol(self, address: object) -> Any:
+        return Channel(self)
 
     def log(self, request: Any) -> None:
         """The access log is written by `edge.py`."""

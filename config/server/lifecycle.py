@@ -1,6 +1,7 @@
 """The server's start, and its stop once the answers in progress have finished."""
 
 import asyncio
+import gc
 import logging
 import resource
 import signal
@@ -14,29 +15,32 @@ from typing import Any
 
 from daphne import server as daphne
 from django.conf import settings
+from django.urls import reverse
+from django.utils import translation
 from twisted.logger import STDLibLogObserver, globalLogBeginner
 
-from config.asgi import application
-from config.server.connections import Channel, Factory
+from assistant.chat import markdown
+from assistant.tools import threads
+from config.server.connections import Factory
+from config.server.edge import Application
 from config.server.requests import Request
-from config.server.sockets import Socket
-from config.server.warming import warm
+from knowledge.search import freshness
 
 logger = logging.getLogger(__name__)
 reactor: Any = daphne.reactor
 
 
 class Server(daphne.Server):
-    def __init__(self, listener: socket.socket) -> None:
+    def __init__(self, application: Application, listener: socket.socket) -> None:
         super().__init__(application, [listener], server_name="", request_buffer_size=2**16)
         self.connections: dict[Request, dict[str, Any]] = {}
         self.factory = Factory(self)
         self.draining: asyncio.Task[None] | None = None
         self.deadline = 0.0
-        loop = asyncio.get_event_loop()
-        self.port = loop.run_until_complete(
-            loop.create_server(lambda: Socket(Channel(self.factory)), sock=listener, backlog=4096)
-        )
+        listener.listen(4096)
+        listener.setblocking(False)
+        self.port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.factory)
+        listener.close()  # Twisted has its own copy, and closing that one must refuse callers
 
     def create_application(self, request: Request, scope: dict[str, Any]) -> asyncio.Queue:
         messages: asyncio.Queue = asyncio.Queue()
@@ -50,10 +54,7 @@ class Server(daphne.Server):
     async def handle_reply(self, request: Request, message: dict[str, Any]) -> None:
         if not request.writable.is_set():  # daphne would buffer for a slow reader without end
             await request.writable.wait()
-        if message.get("more_body") and request.startedWriting and not request.finished:
-            request.write(message["body"])  # each word of an answer: daphne's checks are behind us
-        else:
-            await super().handle_reply(request, message)
+        await super().handle_reply(request, message)
 
     def on_signal(self) -> None:
         if self.draining:
@@ -64,7 +65,7 @@ class Server(daphne.Server):
 
     async def _drain(self) -> None:
         logger.info("Stopping: answers in progress have %d s.", settings.PARLOIR_GRACE_SECONDS)
-        self.port.close()
+        self.port.stopListening()
         for channel in list(self.factory.channels):
             channel.close_when_idle()
         while self.factory.channels and time.monotonic() < self.deadline:  # noqa: ASYNC110
@@ -77,20 +78,34 @@ class Server(daphne.Server):
         reactor.stop()
 
 
-def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
+def serve(application: Application, listener: socket.socket, ready: Callable[[], None]) -> None:
     with suppress(ValueError):  # a stream takes two descriptors, and the usual limit is 1,024
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 < hard < 65536 else 65536, hard))
     observer: Any = STDLibLogObserver()
     globalLogBeginner.beginLoggingTo([observer], redirectStandardIO=False)
-    warm()
+    threads.trust()
+    _warm()
     loop = daphne.twisted_loop
     asyncio.set_event_loop(loop)
-    server = Server(listener)
+    server = Server(application, listener)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             loop.add_signal_handler(number, server.on_signal)
     reactor.callLater(1, server.application_checker)
     reactor.callWhenRunning(ready)
-    reactor.run(installSignalHandlers=False)
+    with threads.alert():
+        reactor.run(installSignalHandlers=False)
     loop.run_until_complete(loop.shutdown_asyncgens())
+
+
+def _warm() -> None:
+    """Load what the first request would otherwise wait for."""
+    freshness.watch()
+    markdown.render("Hello")
+    for code, _ in settings.LANGUAGES:
+        with translation.override(code):  # reads the catalogue, and builds its routes
+            reverse("login")
+    # What start-up built lives for ever: collections need not walk it while streams wait.
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)

@@ -30,6 +30,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+        from config.asgi import application
         from config.server import lifecycle  # daphne makes its event loop as it is imported
 
         with _bind(host, port) as listener:
@@ -44,7 +45,7 @@ class Command(BaseCommand):
                 print(notice, flush=True)
             announce = partial(print, f"Parloir is at {_url(listener)}", flush=True)
             with supervisor.supervised():
-                lifecycle.serve(listener, announce)
+                lifecycle.serve(application, listener, announce)
         connection.pool.close()  # type: ignore[attr-defined]  # or it would try to reconnect
 
 

@@ -16,7 +16,9 @@ async def channel(monkeypatch):
     channel = connections.Channel(SimpleNamespace(server=Mock(), channels=set()))
     channel.factory.server.proxy_forwarded_address_header = None
     channel.factory.server.request_buffer_size = 1024
-    channel.makeConnection(StringTransport())
+    transport = StringTransport()
+    transport.setTcpNoDelay = Mock()
+    channel.makeConnection(transport)
     yield channel
     channel.allow(None)
 
