@@ -124,6 +124,7 @@ DATABASES = {
         "OPTIONS": {**_options, "application_name": "parloir", "pool": _pool},
     }
 }
+PGTRIGGER_SCHEMA = None  # its helper goes beside our tables: `public` may be another program's
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = values.url("REDIS_URL", "redis", "rediss", "unix")

@@ -1,6 +1,7 @@
 """The rules that hold whoever writes: admin, an import, or plain SQL."""
 
-from django.db.models import Model
+from functools import partial
+
 from pgtrigger import (
     After,
     AnyChange,
@@ -15,21 +16,9 @@ from pgtrigger import (
     Truncate,
     Update,
     UpdateOf,
-    compiler,
 )
 
-
-class Rule(Trigger):
-    """Keeps pgtrigger's helper function out of `public`, which may be another program's schema."""
-
-    when = After
-
-    def compile(self, model: Model) -> compiler.Trigger:
-        options = super().compile(model).sql.kwargs
-        sql = compiler.UpsertTriggerSql(
-            **options | {"ignore_func_name": "_pgtrigger_should_ignore"}
-        )
-        return compiler.Trigger(name=self.name, sql=sql)
+Rule = partial(Trigger, when=After)
 
 
 def _restrict(document: str, kind: str, fragment: str = "") -> str:

@@ -147,7 +147,8 @@ class Migration(migrations.Migration):
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition='WHEN (OLD."is_active" IS DISTINCT FROM (NEW."is_active"))',
                     func="\n                    DELETE FROM assistant_session WHERE user_id = NEW.id;\n                    DELETE FROM knox_authtoken WHERE user_id = NEW.id;\n                    RETURN NULL;\n                ",
-                    hash="31827c192f173104290e0409b01a2525e9147b13",
+                    hash="6be520df80b0213e8c930d63b02cc6945dfed315",
+                    ignore_func_name="_pgtrigger_should_ignore",
                     operation="UPDATE",
                     pgid="pgtrigger_end_access_88429",
                     table="auth_user",
@@ -162,7 +163,8 @@ class Migration(migrations.Migration):
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition='WHEN (OLD."password" IS DISTINCT FROM (NEW."password"))',
                     func="\n                    IF NOT starts_with(NEW.password, '!') THEN\n                        DELETE FROM axes_accessattempt WHERE username = NEW.username;\n                    ELSIF OLD.password <> '' AND NOT starts_with(NEW.password, '!disabled:') THEN\n                        NEW.password := '!disabled:' || substr(NEW.password, 2);\n                    END IF;\n                    RETURN NEW;\n                ",
-                    hash="689b9dbbd9a4c59a24fc603eb715b04673e981c9",
+                    hash="2a24b6a1a95bb18a5d1b4dda573c7b3720675793",
+                    ignore_func_name="_pgtrigger_should_ignore",
                     operation="UPDATE",
                     pgid="pgtrigger_password_changed_62f5b",
                     table="auth_user",

@@ -18,7 +18,7 @@ from config.database import postgres, schema
 # What a database holds when it has been migrated, and nobody has used it.
 BOOKKEEPING = (
     "^(django_(migrations|content_type)|auth_(group|permission).*|procrastinate_.*"
-    "|config_secretkey|knowledge_version)$"
+    "|config_secretkey|knowledge_(source|version))$"
 )
 # Everything in the schema but extensions, which only a superuser could bring back.
 EMPTY_THE_SCHEMA = """
