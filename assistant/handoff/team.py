@@ -46,7 +46,7 @@ def announce() -> None:
 
 
 @app.periodic(cron="*/5 * * * *")
-@app.task(name="handoff.announce_held_back")
+@app.task(name="handoff.announce_held_back", retry=mail.RETRY)
 def announce_held_back(timestamp: int) -> None:
     announce()
 
