@@ -14,7 +14,7 @@ from django.utils import translation
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Fewer threads than connections, so that pages and tools always find one.
+# Fewer threads than connections, which leaves some for pages and tools.
 _executor = ThreadPoolExecutor(max(1, settings.PARLOIR_DATABASE_POOL // 3), "database")
 
 

@@ -200,6 +200,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     "axes.middleware.AxesMiddleware",
+    "config.server.middleware.one_thread",
 ]
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [

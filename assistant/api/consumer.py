@@ -65,7 +65,7 @@ class PublicStream(AsyncHttpConsumer):
         headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
         await self.send_headers(status=response.status_code, headers=headers)
         if isinstance(response, StreamingHttpResponse):
-            async for frames in response:
+            async for frames in response.streaming_content:  # type: ignore[union-attr]
                 await self.base_send(
                     {"type": "http.response.body", "body": frames, "more_body": True}
                 )

@@ -46,7 +46,7 @@ class Cookie(SessionScheme):
 
 
 def add_streams(result: Json, **kwargs: Any) -> Json:
-    """The consumer takes the request of one view, and answers like another."""
+    """Describe the events, and add the Channels route, which the generator cannot see."""
     paths = result["paths"]
     responses = paths["/api/v1/ai/chat/stream"]["post"]["responses"]
     responses["200"]["content"] = {"text/event-stream": {"schema": EVENT}}

@@ -88,6 +88,4 @@ def events(request: Request, asker: Asker) -> AsyncIterator[Event]:
         data["lang"] = picked or accepted_language(request)
     question = Question(asker, **data)
     answering = slots.holding(asker, ask(question))
-    if question.audio or question.speak:
-        return with_sentences(answering, resumed=bool(question.approval))
-    return answering
+    return with_sentences(answering) if question.audio or question.speak else answering

@@ -65,7 +65,7 @@ async def _search_first(question: Question, profile: Profile, progress: Progress
         message, profile.access, history.context(past), embed=not profile.capped
     )
     step = retrieval.supply(message, found, progress)
-    progress.leg.settled = found.settled
+    progress.leg.knowledge_version = found.version
     progress.earlier_steps.append(step)
     progress.messages = history.then(past, Text(retrieval.as_data(step)), Text(message))
     return step

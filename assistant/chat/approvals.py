@@ -6,6 +6,7 @@ still pending then. Whatever races, times out or dies, both commit or neither do
 
 import asyncio
 from contextlib import suppress
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -27,6 +28,7 @@ from assistant.tools.definition import Tool
 
 Outcome = ToolCall.Outcome
 
+KEY_LIFE = timedelta(days=7)  # after which the same call is taken for a new wish
 DECLINED = "The user declined. Nothing was done. Do not ask again."
 UNKNOWN = (
     "Its outcome is unknown: it may have been done. Do not say that it failed, and do not call it "
@@ -55,7 +57,9 @@ async def _decide(question: Question, profile: Profile) -> tuple[Progress, Step]
     card = await visit(_waiting, decision.id, question.conversation)
     if not decision.approve:
         await visit(card.drop, Outcome.DECLINED, DECLINED)
-    elif tool := profile.tools.get(card.call.name):
+    elif card.call.name in profile.offer.undecided:
+        raise TooBusy
+    elif (tool := profile.offer.tools.get(card.call.name)) and tool.sensitive:
         card.key = await visit(_idempotency_key, card.record, tool)
         context = ToolContext(user, question.lang, str(card.key))
         ran = await runner.run(tool, card.call.args, context, card)
@@ -121,7 +125,10 @@ class Card:
         progress.actions.append(Action(self.record.summary, outcome.value))
         progress.approval, progress.status = None, self.turn_status
         for turn in Turn.objects.select_for_update(no_key=True).filter(pk=self.record.turn_id or 0):
-            turns.fill(turn, progress, replies.Written("", "", []))
+            words = replies.Written(turn.reply, turn.html, turns.as_answer(turn).sources)
+            # Without words of the model's, the reply only asked for a confirmation.
+            spoke = any(message.provider and message.text for message in progress.messages)
+            turns.fill(turn, progress, words if spoke else replies.Written("", "", []))
             turn.save(update_fields=turns.ANSWER_FIELDS)
 
 
@@ -145,10 +152,12 @@ def _abandon(calls: QuerySet[ToolCall]) -> None:
 
 
 def _idempotency_key(record: ToolCall, tool: Tool) -> UUID:
-    """That of the same call, if its end was never seen, so that the other service acts once."""
+    """Reuse the key of an identical call whose outcome is unknown, so that a service acts once."""
     tried = ToolCall.objects.filter(user=record.user, tool=tool.name).exclude(idempotency_key=None)
     done = tried.filter(outcome=Outcome.OK).values("idempotency_key")
-    unseen = tried.filter(outcome__in=[Outcome.UNKNOWN, Outcome.PENDING])
+    unseen = tried.filter(
+        created_at__gt=timezone.now() - KEY_LIFE, outcome__in=[Outcome.UNKNOWN, Outcome.PENDING]
+    )
     for key, args in unseen.exclude(idempotency_key__in=done).values_list(
         "idempotency_key", "args"
     ):

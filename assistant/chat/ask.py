@@ -25,36 +25,36 @@ async def ask(question: Question) -> AsyncIterator[Event]:
     """The events of one answer, from `Start` to the `Answer`. Its turn is saved however it ends."""
     started = time.monotonic()
     translation.activate(languages.locale(question.lang))
-    question, turn, layers, capped, key = await visit(_load, question)
-    profile = await profile_of(question.asker.user, layers, capped=capped)
-    turn.prompt_version = layers.version
-    progress, decided = Progress(), None
-    if question.approval:
+    question, turn, layers, capped, remembered = await visit(_load, question)
+    user, turn.prompt_version = question.asker.user, layers.version
+    profile, progress, decided = None, Progress(), None
+    if question.approval:  # a refusal here leaves the turn as it was
+        profile = await profile_of(user, layers, capped=capped)
         progress, decided = await approvals.decide(question, profile)
-    remembered = repeats.recall(key)
 
     async def save() -> replies.Written:
         if progress.leg.first_word_at:
             turn.first_word_ms = round(1000 * (progress.leg.first_word_at - started))
         written = remembered.written if remembered else None
-        return await asyncio.shield(visit(turns.save, turn, question, profile, progress, written))
+        return await asyncio.shield(visit(turns.save, turn, question, progress, written))
 
     try:
         yield Start(str(turn.conversation_id))
         if decided:
             yield decided
+        profile = profile or await profile_of(user, layers, capped=capped)
         events = remembered.replay(progress) if remembered else answer(question, profile, progress)
         async for event in events:
             yield event
     except BaseException as error:  # the client has left, or the answer has failed
         if isinstance(error, Exception) and not isinstance(error, Deactivated):
-            progress.status, remembered = Status.FAILED, None
+            progress.status = Status.FAILED
         with suppress(NotFound):
             await save()
         raise
-    repeats.remember(key, progress, await save())
+    repeats.remember(question, layers, progress, await save())
 
-    # Our own words come last: by now, whatever they promise is stored.
+    # Notices are sent after saving, so that a hand-off exists before it is announced.
     notice = progress.status in replies.NOTICES
     if notice and progress.leg.shown:
         yield Reset()
@@ -63,12 +63,12 @@ async def ask(question: Question) -> AsyncIterator[Event]:
     yield turns.as_answer(turn, progress.approval)
 
 
-def _load(question: Question) -> tuple[Question, Turn, Layers, bool, repeats.Key | None]:
+def _load(question: Question) -> tuple[Question, Turn, Layers, bool, repeats.Remembered | None]:
     """One visit to the database, which also stores the question."""
     conversation = turns.conversation_of(question)
     if question.conversation and question.asker.user and not question.approval:
         approvals.decline_pending(conversation.pk)
     question = replace(question, history=history.recent(question))
     layers, capped = live_layers(), bool(spend.wait(question.asker))
-    key = None if capped else repeats.key(question, layers)
-    return question, turns.begin(question, conversation), layers, capped, key
+    remembered = None if capped else repeats.recall(question, layers)
+    return question, turns.begin(question, conversation), layers, capped, remembered

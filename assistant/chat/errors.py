@@ -14,7 +14,7 @@ class NotPending(ChatError):
 
 
 class TooBusy(ChatError):
-    """A confirmed call had no turn. Its card still waits."""
+    """A confirmed call could not be started in time. Its card still waits."""
 
 
 class Deactivated(ChatError):

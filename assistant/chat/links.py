@@ -29,6 +29,7 @@ _ADDRESSES = re.compile(_ADDRESS, _FLAGS)
 _UNFINISHED = re.compile(
     r"(?<=\])\( | < | https?: | \bwww\. | (?: h | ht | htt | https? ) \Z", _FLAGS
 )
+_WORTH_A_LOOK = re.compile(r"[!\]<:] | www | [htps]\Z", _FLAGS)
 _permissive = markdown.Parser(html=True).disable("text_join")
 
 
@@ -49,6 +50,9 @@ class Stream:
     def feed(self, delta: str, urls: Collection[str]) -> str:
         """The text that is safe to send now."""
         text = self._sent + self._held + delta
+        if not self._held and not _WORTH_A_LOOK.search(text):
+            self._sent = text[-3:]
+            return delta
         last_word = len(text) - len(re.split(r"\s", text)[-1])
         unfinished = _UNFINISHED.search(text, max(last_word, len(self._sent)))
         cut = unfinished.start() if unfinished else len(text)

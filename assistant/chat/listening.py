@@ -33,7 +33,7 @@ async def run(question: Question, profile: Profile, progress: Progress) -> Event
 async def _heard(
     question: Question, profile: Profile, progress: Progress, *, listening: bool
 ) -> Events:
-    """Once the recording is gone, the model may repeat its tags, but hears nothing."""
+    """Strip the transcript's tags always, but give a `Transcript` only while `listening`."""
     splitter = Splitter()
     async with aclosing(loop.run(question, profile, progress)) as events:
         async for event in events:

@@ -21,8 +21,8 @@ async def run(
 ) -> AsyncGenerator[Delta | Reset | Reply | Step]:
     """Carry on from wherever `progress` stands, and leave how it ended in its status."""
     toolbox = Toolbox(question, profile, progress)
-    system = assemble(
-        profile.layers, question.lang, guardrail=profile.guardrail, user=profile.identity
+    progress.leg.system = assemble(
+        profile.layers, question.lang, guardrail=profile.guardrail, user=profile.offer.identity
     )
     while True:
         if calls := progress.messages[-1].calls:
@@ -37,7 +37,7 @@ async def run(
             progress.earlier_steps, progress.results = progress.steps, []
 
         progress.model_calls += 1
-        request = Request(system, progress.messages, toolbox.declarations)
+        request = Request(progress.leg.system, progress.messages, toolbox.declarations)
         async with aclosing(chat_model().stream(request, progress.leg.meter)) as stream:
             async for item in stream:
                 match item:

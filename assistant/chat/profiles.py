@@ -1,13 +1,11 @@
 """All that an answer depends on besides its question, and that differs for staff and visitors."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from assistant.tools.definition import Tool
-from assistant.tools.offers import offer
+from assistant.tools.offers import Offer, offer
 from knowledge.access import Access
 from prompts import guardrails
 from prompts.assembly import Layers
@@ -20,11 +18,7 @@ class Profile:
     model_calls: int
     capped: bool  # a daily cap is reached, so no model may be called
     guardrail: str = ""
-    identity: str = ""
-    tools: Mapping[str, Tool] = field(default_factory=dict)  # besides search_knowledge
-
-    def is_sensitive(self, name: str) -> bool:
-        return name in self.tools and self.tools[name].sensitive
+    offer: Offer = field(default_factory=Offer)  # the tools besides search_knowledge
 
 
 async def profile_of(user: User | None, layers: Layers, *, capped: bool = False) -> Profile:
@@ -32,5 +26,6 @@ async def profile_of(user: User | None, layers: Layers, *, capped: bool = False)
     if user is None:  # the tool registry is never read for a visitor
         calls = settings.PARLOIR_MODEL_CALLS_PUBLIC
         return Profile(access, layers, calls, capped, guardrail=guardrails.VISITOR)
-    offered, calls = await offer(user), settings.PARLOIR_MODEL_CALLS_STAFF
-    return Profile(access, layers, calls, capped, identity=offered.identity, tools=offered.tools)
+    return Profile(
+        access, layers, settings.PARLOIR_MODEL_CALLS_STAFF, capped, offer=await offer(user)
+    )

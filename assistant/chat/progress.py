@@ -19,6 +19,7 @@ class Finished:
     step: Step
     error: str = ""
     ms: int = 0
+    sensitive: bool = False
 
     @classmethod
     def success(cls, call: Call, result: Any, ms: int) -> "Finished":
@@ -41,7 +42,8 @@ class Leg:
     finished: list[Finished] = field(default_factory=list)
     meter: Meter = field(default_factory=Meter)
     first_word_at: float | None = None
-    settled: bool = False  # whether the search was as good as it will get
+    system: str = ""
+    knowledge_version: int | None = None  # that the first search saw: see `Results.version`
 
 
 @dataclass
@@ -66,6 +68,13 @@ class Progress:
     def urls(self) -> set[str]:
         """Those that a reply may link to."""
         return set(markdown.urls_in([step.result for step in self.steps]))
+
+    @property
+    def given(self) -> str:
+        """All the text that the model was given, or heard."""
+        asked = [message.text for message in self.messages if not message.provider]
+        results = json.dumps([step.result for step in self.steps], ensure_ascii=False)
+        return "\n".join([self.leg.system, self.leg.transcript or "", *asked, results])
 
     def dump(self) -> str:
         # Escaped text rather than jsonb, which refuses some of what a provider's content can hold.

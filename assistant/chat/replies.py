@@ -46,9 +46,10 @@ def write(progress: Progress) -> Written:
         sources = progress.passages if quoting else []
         reply = _notice(progress, sources)
     else:
-        given = str([[step.args, step.result] for step in progress.steps])
         shown = "".join(progress.leg.shown)
-        shown, cited = citations.resolve(shown, {each.n for each in progress.passages}, given)
+        shown, cited = citations.resolve(
+            shown, {each.n for each in progress.passages}, progress.given
+        )
         sources = [passage for passage in progress.passages if passage.n in cited]
         reply = _words(progress, shown)
     warning = _("This may or may not have been done. Check before you ask again: %(action)s")

@@ -50,7 +50,7 @@ def as_data(step: Step) -> str:
 
 
 def to_store(steps: Sequence[Step], cited: Collection[int]) -> list[dict[str, Any]]:
-    """A passage that the answer does not cite leaves its title alone: it may be withdrawn later."""
+    """Keep only the title of an uncited passage, since its document may be withdrawn later."""
 
     def kept(passage: dict[str, Any]) -> dict[str, Any]:
         return (

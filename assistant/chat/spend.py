@@ -3,13 +3,13 @@
 import asyncio
 import hmac
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import date
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import Q
 from django.utils import timezone
 
 from assistant.chat.errors import Capped
@@ -24,7 +24,11 @@ UNPACED = 50_000  # tokens that neither a share nor the pace ever holds back
 DAY, HEAD_START = 24 * 3600, 3 * 3600  # seconds
 PARTS_OF_VISITORS = Q(account__startswith="address:") | Q(account__startswith="network:")
 
-# The ORM's upsert can only replace a value, not add to it.
+# Every question runs both. The ORM's upsert cannot add, and its aggregate costs a millisecond.
+_SPENT = """
+    SELECT account, sum(prompt + output + thoughts)::bigint FROM assistant_usage
+    WHERE day = %s AND account = ANY(%s) GROUP BY account
+"""
 _ADD = """
     INSERT INTO assistant_usage AS old (day, model, feature, prompt, output, thoughts, account)
     SELECT %s, %s, %s, %s, %s, %s, unnest(%s::text[])
@@ -49,24 +53,26 @@ def accounts(asker: Asker, day: date) -> list[str]:
 
 def wait(asker: Asker) -> float:
     """Seconds until this asker may use the model again: none, while no cap is reached."""
-    rows = Usage.objects.filter(account__in=accounts(asker, timezone.localdate()))
-    return max((_wait(*spent) for spent in _spent_today(rows)), default=0)
+    return max(_waits(accounts(asker, timezone.localdate())).values(), default=0)
 
 
 def reached() -> Counter[str]:
     """How many accounts of each kind are at their cap."""
-    spent = _spent_today(Usage.objects.all())
-    return Counter(account.partition(":")[0] for account, n in spent if _wait(account, n))
+    waits = _waits(
+        list(Usage.objects.filter(day=timezone.localdate()).values_list("account", flat=True))
+    )
+    return Counter(account.partition(":")[0] for account, seconds in waits.items() if seconds)
 
 
-def _spent_today(rows: QuerySet[Usage]) -> Iterable[tuple[str, int]]:
-    by_account = rows.filter(day=timezone.localdate()).values_list("account")
-    return by_account.annotate(n=Sum(F("prompt") + F("output") + F("thoughts")))
-
-
-def _wait(account: str, spent: int) -> float:
+def _waits(accounts: list[str]) -> dict[str, float]:
     now = timezone.localtime()
     elapsed = 3600 * now.hour + 60 * now.minute + now.second
+    with connection.cursor() as cursor:
+        cursor.execute(_SPENT, [now.date(), accounts])
+        return {account: _wait(account, spent, elapsed) for account, spent in cursor}
+
+
+def _wait(account: str, spent: int, elapsed: int) -> float:
     if spent >= (cap := _cap(account)):
         return DAY - elapsed
     if account != VISITORS or spent < UNPACED:

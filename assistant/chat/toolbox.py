@@ -5,7 +5,7 @@ import logging
 import time
 import uuid
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from django.contrib.auth.models import User
@@ -34,7 +34,10 @@ class Toolbox:
 
     @property
     def declarations(self) -> list[Declaration]:
-        return [retrieval.DECLARATION, *(tool.declaration for tool in self.profile.tools.values())]
+        return [
+            retrieval.DECLARATION,
+            *(tool.declaration for tool in self.profile.offer.tools.values()),
+        ]
 
     async def run(self, calls: Sequence[Call]) -> AsyncIterator[Step]:
         """Run every read at once, then stop at the first sensitive call that can be confirmed."""
@@ -48,19 +51,23 @@ class Toolbox:
 
         if user := self.question.asker.user:
             await visit(require_active, user)
+        tools = self.profile.offer.tools
         waiting = [i for i, result in enumerate(self.progress.results) if result is None]
-        sensitive = [i for i in waiting if self.profile.is_sensitive(calls[i].name)]
+        sensitive = [
+            i for i in waiting if calls[i].name in tools and tools[calls[i].name].sensitive
+        ]
         reads = [i for i in waiting if i not in sensitive]
         for step in await asyncio.gather(*map(read, reads, count())):
             yield step
         for i in sensitive:
             call = calls[i]
-            card = await runner.summarise(self.profile.tools[call.name], call.args, self._context)
+            card = await runner.summarise(tools[call.name], call.args, self._context)
             if card.ok:
                 id = str(uuid.uuid4())
                 self.progress.approval = Approval(id, call.name, call.args, card.result)
                 return
-            yield self._keep(i, call, Finished.failure(call, card.error, card.ms))
+            refused = replace(Finished.failure(call, card.error, card.ms), sensitive=True)
+            yield self._keep(i, call, refused)
 
     @property
     def _context(self) -> ToolContext:
@@ -80,9 +87,9 @@ class Toolbox:
             return Finished.failure(call, f"Make at most {CALLS_AT_ONCE} calls at once.")
         if call.name == retrieval.SEARCH:
             return await self._search(call)
-        if call.name not in self.profile.tools:
+        if call.name not in self.profile.offer.tools:
             return Finished.failure(call, "There is no such tool.")
-        outcome = await runner.run(self.profile.tools[call.name], call.args, self._context)
+        outcome = await runner.run(self.profile.offer.tools[call.name], call.args, self._context)
         if not outcome.ok:
             return Finished.failure(call, outcome.error, outcome.ms)
         return Finished.success(call, outcome.result, outcome.ms)

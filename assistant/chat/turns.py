@@ -13,7 +13,6 @@ from django.utils import timezone
 from assistant.chat import replies, retrieval, spend
 from assistant.chat.errors import NotFound
 from assistant.chat.events import Action, Answer, Approval, Source, Step
-from assistant.chat.profiles import Profile
 from assistant.chat.progress import Progress
 from assistant.chat.question import Question
 from assistant.models import DEGRADED, Conversation, Status, ToolCall, Turn
@@ -41,9 +40,10 @@ def conversation_of(question: Question) -> Conversation:
 @transaction.atomic
 def begin(question: Question, conversation: Conversation) -> Turn:
     """The question's turn, which reads as stopped until its end is saved."""
-    if question.conversation is None:
+    row = Conversation.objects.filter(pk=conversation.pk) if question.conversation else None
+    if row is None:
         conversation.save(force_insert=True)
-    elif not _touch(conversation, lang=question.lang):
+    elif not row.update(updated_at=timezone.now(), lang=question.lang):
         raise NotFound
     if question.approval is None:
         return Turn.objects.create(
@@ -61,20 +61,23 @@ def begin(question: Question, conversation: Conversation) -> Turn:
 def save(
     turn: Turn,
     question: Question,
-    profile: Profile,
     progress: Progress,
     written: replies.Written | None = None,
 ) -> replies.Written:
     written, leg = written or replies.write(progress), progress.leg
     fill(turn, progress, written)
     turn.question = leg.transcript or turn.question
-    title = {} if question.conversation or not leg.transcript else {"title": _title(turn.question)}
     with transaction.atomic():
-        if kept := _touch(turn.conversation, **title):
-            if question.approval:
-                turn.refresh_from_db(fields=["rating"])
+        # A deletion takes the same lock. The rating may have come since the turn was read.
+        locked = (
+            Conversation.objects.filter(turns=turn.pk).order_by().select_for_update(no_key=True)
+        )
+        if kept := list(locked.values_list("turns__rating", flat=True)):
+            (turn.rating,) = kept
+            if leg.transcript and not question.conversation:
+                locked.update(title=_title(leg.transcript))
             turn.save(update_fields=[*ANSWER_FIELDS, "question", "prompt_version", "first_word_ms"])
-            record_calls(question.asker.user, profile, progress, turn)
+            record_calls(question.asker.user, progress, turn)
             ended.send(Turn, turn=turn, meter=leg.meter)
         # Last, since all visitors share one row, which stays locked until the commit.
         feature = "voice" if question.audio else "chat"
@@ -93,16 +96,14 @@ def fill(turn: Turn, progress: Progress, written: replies.Written) -> None:
     turn.paused = progress.dump() if progress.approval else ""
 
 
-def record_calls(
-    user: User | None, profile: Profile, progress: Progress, turn: Turn | None
-) -> None:
+def record_calls(user: User | None, progress: Progress, turn: Turn | None) -> None:
     """Add the calls that ran to the audit list, and the one that waits, if it has a turn."""
     caller = {"turn": turn, "user": user, "username": user.get_username() if user else ""}
     calls = [
         ToolCall(
             tool=each.step.tool,
             args=each.step.args,
-            sensitive=bool(turn) and profile.is_sensitive(each.step.tool),
+            sensitive=bool(turn) and each.sensitive,
             outcome=ToolCall.Outcome.OK if each.step.ok else ToolCall.Outcome.FAILED,
             duration_ms=each.ms,
             **caller,
@@ -113,7 +114,8 @@ def record_calls(
         expiry = timezone.now() + timedelta(minutes=settings.PARLOIR_APPROVAL_MINUTES)
         pending = {"sensitive": True, "outcome": ToolCall.Outcome.PENDING, "expires_at": expiry}
         calls.append(ToolCall(**vars(progress.approval), **pending, **caller))
-    ToolCall.objects.bulk_create(calls)
+    if calls:
+        ToolCall.objects.bulk_create(calls)
 
 
 def as_answer(turn: Turn, approval: Approval | None = None) -> Answer:
@@ -140,12 +142,6 @@ def outline(turn: Turn) -> dict[str, Any]:
         "truncated": turn.status == Status.TRUNCATED,
         "quoted": turn.status == Status.QUOTED or (turn.status in DEGRADED and bool(turn.sources)),
     }
-
-
-def _touch(conversation: Conversation, **changes: str) -> bool:
-    """Lock it, which a deletion does too. False if it is gone."""
-    row = Conversation.objects.filter(pk=conversation.pk)
-    return bool(row.update(updated_at=timezone.now(), **changes))
 
 
 def _title(question: str) -> str:

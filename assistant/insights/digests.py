@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from django.db.models import BigIntegerField, Case, Expression, Func, Subquery, Value, When
-from django.db.models.lookups import LessThan
+from django.db.models import BigIntegerField, Expression, Func, Value
 
 from assistant.chat import retrieval, topics
 from assistant.models import DEGRADED, Digest, Status, Turn
@@ -18,22 +17,17 @@ def write(instance: Turn, created: bool, **kwargs: Any) -> None:
         return
     topic, degraded = topics.normalise(turn.question), turn.status in DEGRADED
     staff = turn.conversation.user_id is not None
-    # From the row, since a rating may have come while this turn was being answered.
-    rating = Subquery(Turn.objects.filter(pk=turn.pk).order_by().values("rating"))
-    gap: Expression | None = None
-    if topic and not degraded and not topics.is_small_talk(topic):
-        gap = _gap_id(topic, staff)
-        if not _unanswered(turn):
-            gap = Case(When(LessThan(rating, 0), then=gap))
+    wanting = _unanswered(turn) or turn.rating == -1
+    is_gap = wanting and topic and not degraded and not topics.is_small_talk(topic)
     fields: dict[str, Any] = {
         "created_at": turn.created_at,
         "staff": staff,
         "sourced": bool(turn.sources) and not degraded,
         "degraded": degraded,
-        "rating": rating,
+        "rating": turn.rating,
         "first_word_ms": turn.first_word_ms,
         "topic": topic,
-        "gap_id": gap,
+        "gap_id": _gap_id(topic, staff) if is_gap else None,
     }
     Digest.objects.bulk_create(
         [Digest(turn_id=turn.pk, conversation_id=turn.conversation_id, **fields)],

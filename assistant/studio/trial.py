@@ -105,5 +105,5 @@ async def _try(question: Question, profile: Profile, payer: User) -> Progress:
             async for _event in answer(question, profile, progress):
                 pass
     finally:  # reads really ran, with this user's rights
-        await visit(turns.record_calls, payer, profile, progress, None)
+        await visit(turns.record_calls, payer, progress, None)
     return progress

@@ -29,7 +29,7 @@ _lock = threading.Lock()
 
 
 class Busy(Exception):
-    """The job had no turn in time."""
+    """No thread or connection became free in time."""
 
 
 class TimedOut(Exception):
@@ -46,21 +46,22 @@ class Job:
         work: Callable[["Job"], Any],
         *,
         timeout: float,
-        connections: Places,
+        places: Places,
         patience: float | None = None,
     ) -> None:
-        self.name, self.work, self.timeout, self.connections = name, work, timeout, connections
+        self.name, self.work, self.timeout, self.places = name, work, timeout, places
         self.patience = patience or MAX_WAIT
         self.state: Literal["waiting", "running", "finishing", "given up"] = "waiting"
         self.deadline = monotonic() + self.patience
         self.database: Any = None  # Django's connection, while it is the job's to use
         self.loop = asyncio.get_running_loop()
         self.future: asyncio.Future[Any] = self.loop.create_future()
+        self.began = False  # whether its thread has taken it up
         self.task: asyncio.Task[None] | None = None
         self.connected = threading.Event()
         shares = {f"name:{name}": TOOL_THREADS, f"user:{user}": USER_THREADS}
         self.thread = Claim(shares, lambda: self._on_loop(self._launch))
-        self.connection = Claim(dict.fromkeys(shares, connections.count), self.connected.set)
+        self.connection = Claim(dict.fromkeys(shares, places.count), self.connected.set)
 
     def submit(self) -> "asyncio.Future[Any]":
         if hung[self.name] >= MAX_HUNG:
@@ -70,12 +71,12 @@ class Job:
         return self.future
 
     def connect(self) -> None:
-        """Wait for a turn at the database. The job's clock stops meanwhile."""
+        """Wait for one of the shared connections. The job's clock stops meanwhile."""
         database = connections["default"]
         if self.database is None:
             left = self.deadline - monotonic()
             self._move("waiting", monotonic() + self.patience)
-            self.connections.request(self.connection)
+            self.places.request(self.connection)
             if not self.connected.is_set():
                 database.close()  # a first query has already taken one
                 self.connected.wait(self.patience)
@@ -92,6 +93,7 @@ class Job:
             if self.state == "given up" or monotonic() >= self.deadline:
                 raise self._late()
             self.state, self.deadline, self.database = state, deadline, database or self.database
+            self.began = True
 
     def _late(self) -> Exception:
         if self.state == "waiting":
@@ -113,13 +115,13 @@ class Job:
                 self.timer = self.loop.call_later(min(left, self.timeout), self._watch)
                 return
             error, self.state = self._late(), "given up"
-            if self.task:
+            if self.task and self.began:
                 self._write_off(self.task)
         self._release()
         self._settle(None, error)
 
     def _write_off(self, task: asyncio.Task[None]) -> None:
-        """Python cannot stop a thread, so do without it and its connection until it returns."""
+        """Python cannot stop a thread: cut its connection, and grow the pool until it returns."""
         # Cutting the socket makes PostgreSQL roll back and free the locks at once.
         if self.database and (raw := self.database.connection) is not None:
             with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(raw.fileno())) as s:
@@ -141,7 +143,7 @@ class Job:
         except (Exception, asyncio.CancelledError) as raised:
             error = raised
         with _lock:
-            if self.state == "given up":
+            if self.state == "given up" and self.began:
                 self._count_hung(-1)
             self.deadline = float("inf")
         connections["default"].close()
@@ -149,7 +151,7 @@ class Job:
         self._on_loop(self._settle, result, error)
 
     def _release(self) -> None:
-        self.connections.release(self.connection)
+        self.places.release(self.connection)
         THREADS.release(self.thread)
 
     def _on_loop(self, function: Callable[..., None], *args: object) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -27,8 +27,9 @@ CONNECTIONS = Places(max(2, settings.PARLOIR_DATABASE_POOL // 3))
 
 @dataclass(frozen=True)
 class Offer:
-    tools: dict[str, Tool]
-    identity: str
+    tools: dict[str, Tool] = field(default_factory=dict)
+    identity: str = ""
+    undecided: frozenset[str] = frozenset()  # tools whose `available` did not answer in time
 
 
 async def offer(user: "User") -> Offer:
@@ -43,6 +44,7 @@ async def offer(user: "User") -> Offer:
     return Offer(
         {name: tool for name, tool in tools.items() if allowed[tool.available]},
         "\n".join(filter(None, answers[len(predicates) :])),
+        frozenset(name for name, tool in tools.items() if allowed[tool.available] is None),
     )
 
 
@@ -57,11 +59,12 @@ async def _ask(hook: Callable[["User"], object], user: "User", *, restricted: bo
         with security.on_connect(job.connect):
             return bool(hook(detached(user)))
 
-    limits: Any = {"timeout": TIMEOUT, "patience": TIMEOUT, "connections": CONNECTIONS}
+    limits: Any = {"timeout": TIMEOUT, "patience": TIMEOUT, "places": CONNECTIONS}
     try:
         return await Job(repr(hook), user.pk, work, **limits).submit()
     except (Busy, TimedOut) as error:
         logger.warning("%r is left out: %s", hook, error)
+        return None
     except Exception:
         logger.exception("%r failed, and is left out", hook)
-    return None
+        return False

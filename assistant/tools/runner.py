@@ -28,7 +28,7 @@ CONNECTIONS = Places(settings.PARLOIR_DATABASE_POOL // 2)
 
 @dataclass(frozen=True)
 class Outcome:
-    """A "busy" call had no turn. An "unknown" one may have acted outside the database."""
+    """A "busy" call found no free place. An "unknown" one may have acted outside the database."""
 
     status: Literal["ok", "failed", "busy", "unknown"]
     result: Any = None
@@ -44,7 +44,7 @@ class Ledger(Protocol):
     """Records a sensitive call, with full rights. What it raises undoes it, and propagates."""
 
     def attempt(self) -> None:
-        """The call has its turn. This commits by itself, so it outlives a crash."""
+        """The call is about to start. This commits by itself, so it outlives a crash."""
 
     def claim(self) -> None:
         """In the tool's transaction, before the tool."""
@@ -83,9 +83,7 @@ class _Call:
             self.values = tool.validate(args)
         except Exception as error:
             return self._failure(error)
-        job = Job(
-            tool.name, self.ctx.user.pk, self._work, timeout=tool.timeout, connections=CONNECTIONS
-        )
+        job = Job(tool.name, self.ctx.user.pk, self._work, timeout=tool.timeout, places=CONNECTIONS)
         try:
             return await job.submit()
         except (Busy, TimedOut) as error:

@@ -49,7 +49,7 @@ def writing(user: "User", timeout: float) -> Iterator[None]:
 
 @contextmanager
 def reading(user: "User", timeout: float, connect: Callable[[], None]) -> Iterator[None]:
-    """The block takes no connection until its first query, which waits its turn in `connect`."""
+    """The block takes no connection until its first query, which waits in `connect`."""
 
     def begin() -> None:
         connect()
@@ -80,7 +80,7 @@ def on_connect(hook: Callable[[], None]) -> Iterator[None]:
         _on_connect.reset(token)
 
 
-@receiver(connection_created)  # after the guard's, which turns other threads away
+@receiver(connection_created)  # after the receiver in `threads`, which turns other threads away
 def _connected(**kwargs: Any) -> None:
     if hook := _on_connect.get():
         hook()

@@ -13,7 +13,7 @@ class Claim:
 
 
 class Places:
-    """The last place is kept for holders that have none. Those who hold least go first."""
+    """The last place is kept for a tool and user that hold none. Whoever holds least goes first."""
 
     def __init__(self, count: int) -> None:
         self.count = count

@@ -18,7 +18,7 @@ from django.dispatch import receiver
 _allowed: ContextVar[BaseDatabaseWrapper | Literal["any"] | None] = ContextVar(
     "allowed_connection", default=None
 )
-_alerts: set[object] = set()  # the reasons, at present, to refuse a thread with no context
+_alerts: set[object] = set()  # not empty while the server or a tool runs
 
 
 class StrayQuery(RuntimeError):

@@ -12,10 +12,9 @@ from assistant.voice.sentences import Sentences, split
 LIFETIME = timedelta(minutes=30)  # outlasts the reading of a long answer
 
 
-async def with_sentences(events: AsyncIterator[Event], *, resumed: bool) -> AsyncIterator[Event]:
+async def with_sentences(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
     """Add `sentence` events to an answer while it is being written."""
-    # A resumed answer does not repeat its searches, so any digit may be a citation.
-    supplied = set(range(1, 10) if resumed else ())
+    supplied: set[int] = set()
     splitter = Sentences(supplied)
     async for event in events:
         sentences = []

@@ -33,7 +33,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
 
 def _hung_up(connection: psycopg.Connection) -> bool:
-    """An idle connection has nothing to read but a farewell. Looking costs no round trip."""
+    """An idle socket is readable only once the server has closed it."""
     poll = select.poll()
     poll.register(connection.fileno(), select.POLLIN)
     return bool(poll.poll(0))

@@ -40,8 +40,8 @@ class Passage:
 class Results:
     passages: tuple[Passage, ...]
     mode: Literal["hybrid", "keyword"]
-    # False when asking again could find better: what is built on these must not be cached.
-    settled: bool = True
+    # That of the knowledge, or None if asking again could find better: then cache nothing.
+    version: int | None
 
 
 async def embed_query(query: str, context: str = "") -> Vectors | None:
@@ -97,7 +97,7 @@ def search_in(
     passages = tuple(_passage(found[n], final[n]) for n in chosen)
     hybrid = any(each.cosines and each.cosines[0] is not None for each in found)
     settled = number == index.number and (vectors is not None or not index.model)
-    return Results(passages, "hybrid" if hybrid else "keyword", settled), number
+    return Results(passages, "hybrid" if hybrid else "keyword", number if settled else None), number
 
 
 def query_texts(query: str, context: str) -> list[str]:
