@@ -229,7 +229,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_THROTTLE_CLASSES": ["assistant.api.limits.Throttle"],
+    "DEFAULT_THROTTLE_CLASSES": ["assistant.api.limits.RateThrottle"],
     # Only JSON, which also makes a browser ask before it posts from another origin.
     "DEFAULT_PARSER_CLASSES": ["assistant.api.formats.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

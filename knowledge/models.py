@@ -241,7 +241,7 @@ class Trace(models.Model):
         return self.key
 
 
-class Status(models.TextChoices):
+class ImportStatus(models.TextChoices):
     """What became of a file."""
 
     WAITING = "waiting", _("Waiting")
@@ -253,7 +253,7 @@ class Status(models.TextChoices):
     REFUSED = "refused", _("Refused")
 
 
-UNFINISHED = Status.WAITING, Status.READING
+UNFINISHED = ImportStatus.WAITING, ImportStatus.READING
 
 
 class Upload(models.Model):
@@ -265,7 +265,7 @@ class Upload(models.Model):
     language = models.TextField()
     audience = models.TextField(blank=True)
     overwrite = models.BooleanField(default=False)
-    status = models.TextField(choices=Status, default=Status.WAITING)
+    status = models.TextField(choices=ImportStatus, default=ImportStatus.WAITING)
     detail = models.TextField(blank=True)  # in the user's language
     document = models.ForeignKey(Document, models.SET_NULL, "+", null=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -28,7 +28,7 @@ class PublicChat(PublicView, Chat):
     """Ask as a visitor. `/public/ai/chat/stream` takes the same body, and answers with events."""
 
 
-class Stream(View):
+class ChatStream(View):
     """Ask a question, and get the answer as server-sent events."""
 
     @extend_schema(request=questions.StaffQuestion, responses=schema.EVENTS)
@@ -46,5 +46,5 @@ class Search(View):
     async def post(self, request: Request) -> Response:
         query = validated(request, self.Query)["query"]
         found = await retrieval.find(query, Access.of(self.asker.user))
-        results = [schema.Result(p.title, p.content, p.url, p.score) for p in found.passages]
+        results = [schema.Hit(p.title, p.content, p.url, p.score) for p in found.passages]
         return Response(asdict(schema.Found(results, found.mode)))

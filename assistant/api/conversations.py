@@ -24,13 +24,13 @@ class RatingSerializer(serializers.Serializer):
     )
 
 
-class Thread(View):
+class ThreadView(View):
     @extend_schema(responses=schema.THREAD)
     def get(self, request: Request, id: UUID) -> Response:
         return Response(threads.thread(get_object_or_404(threads.owned(self.asker.user), pk=id)))
 
 
-class StaffThread(Thread):
+class StaffThread(ThreadView):
     """One of the user's conversations."""
 
     @extend_schema(responses={204: None})
@@ -39,7 +39,7 @@ class StaffThread(Thread):
         return Response(status=204)
 
 
-class PublicThread(PublicView, Thread):
+class PublicThread(PublicView, ThreadView):
     """A visitor's conversation."""
 
     limit = Limit("public-thread", "60/m")  # the widget reads it on every page

@@ -39,7 +39,7 @@ STAFF = Limit("staff", "PARLOIR_RATE_STAFF")
 PUBLIC = Limit("public", "PARLOIR_RATE_PUBLIC")
 
 
-class Throttle(BaseThrottle):
+class RateThrottle(BaseThrottle):
     """Counts the view's `asker` against its `limit`."""
 
     def allow_request(self, request: Request, view: Any) -> bool:

@@ -10,7 +10,7 @@ from assistant.chat.events import Answer
 
 
 @dataclass(frozen=True)
-class Result:
+class Hit:
     title: str
     content: str
     url: str | None
@@ -19,7 +19,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Found:
-    results: list[Result]
+    results: list[Hit]
     mode: Literal["hybrid", "keyword"]
 
 

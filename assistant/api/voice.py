@@ -79,7 +79,7 @@ class PublicSpeak(PublicView, VoiceView):
         return Response(await speech.speak(self.asker, text))
 
 
-class Sentences(VoiceView):
+class ReadAloud(VoiceView):
     """The speakable sentences of one of the user's answers."""
 
     limit = SPEECH_LIMIT
@@ -92,7 +92,7 @@ class Sentences(VoiceView):
         return Response({"sentences": [vars(each) for each in narration.of_turn(turn)]})
 
 
-class PublicSentences(PublicView, Sentences):
+class PublicReadAloud(PublicView, ReadAloud):
     """The speakable sentences of an answer to a visitor."""
 
     limit = SPEECH_LIMIT

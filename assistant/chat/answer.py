@@ -29,13 +29,13 @@ async def answer(question: Question, profile: Profile, progress: Progress) -> As
         progress.status = Status.CAPPED if profile.capped else Status.QUOTED
         return
 
-    leg, stream, urls = progress.leg, links.Stream(), progress.urls
+    leg, stream, urls = progress.leg, links.StreamFilter(), progress.urls
     preamble = False  # words that came with tool calls stay only until others follow
     converse = listening.run if progress.spoken else loop.run
     try:
         async for event in converse(question, profile, progress):
             if isinstance(event, Reset) or (preamble and isinstance(event, Delta)):
-                preamble, leg.shown, stream = False, [], links.Stream()
+                preamble, leg.shown, stream = False, [], links.StreamFilter()
                 yield Reset()
             match event:
                 case Delta():

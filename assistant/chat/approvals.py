@@ -90,7 +90,7 @@ class Card:
         require_active(self.record.user)
         self.pending.update(idempotency_key=self.key)
 
-    def claim(self) -> None:
+    def lock(self) -> None:
         """Turn racers away at once, so that a tool that calls another service runs once too."""
         # Not a row lock: a tool that hangs must not keep its call from being closed.
         with connection.cursor() as cursor:
@@ -99,13 +99,13 @@ class Card:
         if not free or not self.pending.exists():
             raise NotPending
 
-    def settle(self, outcome: runner.Outcome) -> None:
+    def settle(self, outcome: runner.Run) -> None:
         self._write(Outcome.OK, Finished.success(self.call, outcome.result, outcome.ms))
 
     @transaction.atomic
     def drop(self, outcome: ToolCall.Outcome, reason: str = "") -> None:
         """End it without running it. If a run was cut short earlier, that one may have acted."""
-        self.claim()
+        self.lock()
         if self.pending.exclude(idempotency_key=None).exists():
             outcome, reason = Outcome.UNKNOWN, "It was interrupted."
         self.close(outcome, reason)

@@ -46,7 +46,7 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class Source:
+class Citation:
     n: int
     title: str
     url: str | None
@@ -81,7 +81,7 @@ class Answer:
     truncated: bool
     quoted: bool
     steps: list[Step]
-    sources: list[Source]
+    sources: list[Citation]
     actions: list[Action]
     approval: Approval | None
 

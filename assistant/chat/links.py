@@ -41,7 +41,7 @@ def filtered(text: str, urls: Collection[str]) -> str:
     return tidy if _is_inert(tidy, urls) else _escape(text, urls)
 
 
-class Stream:
+class StreamFilter:
     """The same for a reply that is still being written, where code cannot be told from prose."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from assistant.chat import markdown
-from assistant.chat.events import Action, Approval, Source, Step
+from assistant.chat.events import Action, Approval, Citation, Step
 from assistant.llm import Call, Message, Meter, Result
 from assistant.models import Status
 
@@ -54,7 +54,7 @@ class Progress:
     # One place for each call in the model's last message, None until that call has ended.
     results: list[Finished | None] = field(default_factory=list)
     earlier_steps: list[Step] = field(default_factory=list)
-    passages: list[Source] = field(default_factory=list)
+    passages: list[Citation] = field(default_factory=list)
     approval: Approval | None = None
     actions: list[Action] = field(default_factory=list)
     status: Status = Status.STOPPED  # until something better is known

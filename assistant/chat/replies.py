@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from assistant.chat import citations, links, markdown
-from assistant.chat.events import Source
+from assistant.chat.events import Citation
 from assistant.chat.progress import Progress
 from assistant.models import Status, ToolCall
 
@@ -36,7 +36,7 @@ QUOTING = {Status.UNAVAILABLE, Status.CAPPED, Status.QUOTED}
 class Written:
     reply: str
     html: str
-    sources: list[Source]
+    sources: list[Citation]
 
 
 def write(progress: Progress) -> Written:
@@ -61,7 +61,7 @@ def write(progress: Progress) -> Written:
     return Written(links.filtered(reply, urls), html, sources)
 
 
-def _notice(progress: Progress, quoted: list[Source]) -> str:
+def _notice(progress: Progress, quoted: list[Citation]) -> str:
     paragraphs = [*_done(progress), str(NOTICES[progress.status])]
     if quoted:
         paragraphs += [_("Quoted from the documents:"), *map(_quotation, quoted)]
@@ -91,7 +91,7 @@ def _actions(progress: Progress, outcome: str, sentence: str) -> list[str]:
     return [sentence % {"action": markdown.literal(summary)} for summary in summaries]
 
 
-def _quotation(passage: Source) -> str:
+def _quotation(passage: Citation) -> str:
     title = f"**{markdown.literal(passage.title)}** " if passage.title.strip() else ""
     lines = citations.escape(passage.content).splitlines()
     return "\n".join(f"> {line}" for line in [f"{title}[{passage.n}]", "", *lines])

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from assistant.chat.events import SEARCH, Source, Step
+from assistant.chat.events import SEARCH, Citation, Step
 from assistant.chat.progress import Progress
 from assistant.database import visit
 from assistant.llm import Declaration
@@ -37,7 +37,7 @@ def supply(query: str, results: Results, progress: Progress) -> Step:
     for passage in results.passages:
         key = (passage.title, passage.url, passage.content)
         if key not in known:
-            known[key] = Source(len(progress.passages) + 1, *key)
+            known[key] = Citation(len(progress.passages) + 1, *key)
             progress.passages.append(known[key])
         supplied.append({name: value for name, value in vars(known[key]).items() if value})
     return Step(SEARCH, {"query": query}, ok=True, result={"passages": supplied})

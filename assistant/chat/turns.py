@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from assistant.chat import replies, retrieval, spend
 from assistant.chat.errors import NotFound
-from assistant.chat.events import Action, Answer, Approval, Source, Step
+from assistant.chat.events import Action, Answer, Approval, Citation, Step
 from assistant.chat.progress import Progress
 from assistant.chat.question import Question
 from assistant.models import DEGRADED, Conversation, Status, ToolCall, Turn
@@ -122,7 +122,7 @@ def as_answer(turn: Turn, approval: Approval | None = None) -> Answer:
     return Answer(
         **outline(turn),
         steps=[Step(**step) for step in turn.steps],
-        sources=[Source(**source) for source in turn.sources],
+        sources=[Citation(**source) for source in turn.sources],
         actions=[Action(**action) for action in turn.actions],
         approval=approval,
     )

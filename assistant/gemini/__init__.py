@@ -3,7 +3,7 @@
 from assistant.llm import Call, Meter, Misconfigured, Rejected, Reply, Restart, Unavailable
 
 from .client import Gemini
-from .contents import request, results_content, user_content
+from .contents import request, user_content
 from .endpoint import Service
 from .model import GeminiModel
 
@@ -19,6 +19,5 @@ __all__ = [
     "Service",
     "Unavailable",
     "request",
-    "results_content",
     "user_content",
 ]

@@ -9,12 +9,11 @@ from typing import TypeVar
 
 import httpx
 
-from assistant.llm.attempt import Attempt, Order
+from assistant.llm.attempt import ATTEMPTS, Attempt, Order, pause_or_raise
 from assistant.llm.breaker import Breaker
 from assistant.llm.errors import ModelError, Transient
 from assistant.llm.messages import Json, Reply, Restart
 from assistant.llm.meter import Bill, Meter
-from assistant.llm.retry import ATTEMPTS, pause_or_raise
 from assistant.llm.transport import LoopTransport
 
 from . import shapes

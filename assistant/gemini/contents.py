@@ -56,11 +56,6 @@ def result_part(call: Call, result: Json) -> Json:
     return {"functionResponse": response | ({"id": call.id} if call.id else {})}
 
 
-def results_content(calls: Sequence[Call], results: Sequence[Json]) -> Json:
-    """The one content that answers all the calls of a reply, in their order."""
-    return user_content(*(result_part(*pair) for pair in zip(calls, results, strict=True)))
-
-
 def estimate_tokens(body: Json, size: int) -> int:
     """Roughly the tokens in a body that takes `size` bytes on the wire."""
     parts = (part for content in body["contents"] for part in content["parts"])

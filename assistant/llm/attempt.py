@@ -1,5 +1,8 @@
-"""One attempt at a call: an HTTP request and its response, under a clock and a breaker."""
+"""One attempt at a call, under a clock and a breaker, and when to make another."""
 
+import asyncio
+import logging
+import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
@@ -14,7 +17,10 @@ from .transport import NETWORK_ERRORS
 from .watchdog import Watchdog
 
 T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
+ATTEMPTS = 3
+_LONGEST_WAIT = 10  # Seconds. Nobody waits longer for a quota to come back.
 _HEADERS = {"content-type": "application/json", "user-agent": "parloir"}
 
 
@@ -110,3 +116,15 @@ class Attempt:
             breaker.failed(self)
         else:
             breaker.abandoned(self)
+
+
+async def pause_or_raise(
+    error: Transient, order: Order, backoff: float, attempt: int, attempts: int = ATTEMPTS
+) -> None:
+    # Not tenacity: it leaves cycles behind every call, and collecting them stalls all streams.
+    wait = error.wait + backoff * 2**attempt * random.uniform(0.25, 0.5)
+    hopeless = order.breaker.refusing or error.wait > _LONGEST_WAIT
+    if attempt >= attempts or hopeless or time.monotonic() + wait >= order.expires:
+        raise error
+    logger.warning("%s Trying again in %.1f s.", error, wait)
+    await asyncio.sleep(wait)

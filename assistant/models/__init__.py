@@ -7,20 +7,3 @@ from assistant.models.digests import Digest, Gap, Tally
 from assistant.models.handoffs import Delivery, Handoff
 from assistant.models.usage import Usage
 from assistant.models.widget import Widget
-
-__all__ = [
-    "DEGRADED",
-    "Conversation",
-    "Delivery",
-    "Digest",
-    "Gap",
-    "Handoff",
-    "Session",
-    "Status",
-    "Tally",
-    "ToolCall",
-    "Turn",
-    "Usage",
-    "UsualAddress",
-    "Widget",
-]

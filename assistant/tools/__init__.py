@@ -1,9 +1,13 @@
 """The public API for writing tools. `docs/tools.md` is its manual."""
 
+from django.dispatch import Signal
+
 from assistant.tools.definition import ToolContext, ToolError
 from assistant.tools.policy import RowPolicy
 from assistant.tools.registry import about_user, tool
-from assistant.tools.signals import demo_loaded, demo_removed
+
+# Sent by the `demo` command, for apps with sample data. Receivers return the lines to print.
+demo_loaded, demo_removed = Signal(), Signal()
 
 __all__ = [
     "RowPolicy",

@@ -27,7 +27,7 @@ CONNECTIONS = Places(settings.PARLOIR_DATABASE_POOL // 2)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Run:
     """A "busy" call found no free place. An "unknown" one may have acted outside the database."""
 
     status: Literal["ok", "failed", "busy", "unknown"]
@@ -46,19 +46,19 @@ class Ledger(Protocol):
     def attempt(self) -> None:
         """The call is about to start. This commits by itself, so it outlives a crash."""
 
-    def claim(self) -> None:
+    def lock(self) -> None:
         """In the tool's transaction, before the tool."""
 
-    def settle(self, outcome: Outcome) -> None:
+    def settle(self, outcome: Run) -> None:
         """In the tool's transaction, once it has succeeded."""
 
 
-async def run(tool: Tool, args: object, ctx: ToolContext, ledger: Ledger | None = None) -> Outcome:
-    """Call the tool. Its faults come back as an Outcome, and leave nothing committed."""
+async def run(tool: Tool, args: object, ctx: ToolContext, ledger: Ledger | None = None) -> Run:
+    """Call the tool. Its faults come back as a Run, and leave nothing committed."""
     return await _Call(tool, tool.function, ctx, tool.sensitive, ledger).make(args)
 
 
-async def summarise(tool: Tool, args: object, ctx: ToolContext) -> Outcome:
+async def summarise(tool: Tool, args: object, ctx: ToolContext) -> Run:
     """Write the card that asks the user to confirm a sensitive call."""
 
     def card(ctx: ToolContext, /, **values: Any) -> str:
@@ -77,7 +77,7 @@ class _Call:
     write: bool = False
     ledger: Ledger | None = None
 
-    async def make(self, args: object) -> Outcome:
+    async def make(self, args: object) -> Run:
         self.began, tool = monotonic(), self.tool
         try:
             self.values = tool.validate(args)
@@ -90,7 +90,7 @@ class _Call:
             logger.warning("%s: %s", tool.name, error)
             return self._failure(error)
 
-    def _work(self, job: Job) -> Outcome:
+    def _work(self, job: Job) -> Run:
         translation.activate(languages.locale(self.ctx.lang))
         user, timeout = self.ctx.user, self.tool.timeout
         if not self.write:
@@ -100,7 +100,7 @@ class _Call:
             self.ledger.attempt()
         with transaction.atomic():
             if self.ledger:
-                self.ledger.claim()
+                self.ledger.lock()
             outcome = self._attempt(job, security.writing(user, timeout))
             if not outcome.ok:
                 transaction.set_rollback(True)
@@ -108,7 +108,7 @@ class _Call:
                 self.ledger.settle(outcome)
         return outcome
 
-    def _attempt(self, job: Job, restricted: Any) -> Outcome:
+    def _attempt(self, job: Job, restricted: Any) -> Run:
         ctx = replace(self.ctx, user=detached(self.ctx.user))
         try:
             with restricted:
@@ -117,9 +117,9 @@ class _Call:
             job.finish()  # a late failure is the timeout's doing
             return self._failure(error)
         job.finish()
-        return Outcome("ok", result, ms=self._elapsed())
+        return Run("ok", result, ms=self._elapsed())
 
-    def _failure(self, error: BaseException) -> Outcome:
+    def _failure(self, error: BaseException) -> Run:
         if isinstance(error, ToolError | Busy | TimedOut):
             message = clean(str(error))[:2000] or "The tool refused."
         elif isinstance(error, TooLarge):
@@ -129,7 +129,7 @@ class _Call:
             message = "The tool failed."
         unknown = self.write and _may_have_acted(error)
         status: Any = "busy" if isinstance(error, Busy) else "unknown" if unknown else "failed"
-        return Outcome(status, error=message, ms=self._elapsed())
+        return Run(status, error=message, ms=self._elapsed())
 
     def _elapsed(self) -> int:
         return round((monotonic() - self.began) * 1000)

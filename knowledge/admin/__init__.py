@@ -2,5 +2,3 @@
 
 from knowledge.admin.documents import DocumentAdmin
 from knowledge.admin.fragments import FragmentAdmin
-
-__all__ = ["DocumentAdmin", "FragmentAdmin"]

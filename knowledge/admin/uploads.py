@@ -22,7 +22,7 @@ from knowledge.importing import limits
 from knowledge.importing.limits import Refused
 from knowledge.importing.reading import EXTENSIONS, media_type_of, reader_for
 from knowledge.importing.text import one_line
-from knowledge.models import UNFINISHED, Audience, Document, Status, Upload
+from knowledge.models import UNFINISHED, Audience, Document, ImportStatus, Upload
 from knowledge.tasks import import_uploads
 
 LISTED = 200
@@ -88,7 +88,7 @@ class UploadForm(forms.Form):
                     raise Refused(_("Two files have this name. Send this one to another folder."))
                 upload.data = file.read()
             except Refused as refusal:
-                upload.status, upload.detail = Status.REFUSED, str(refusal)
+                upload.status, upload.detail = ImportStatus.REFUSED, str(refusal)
             upload.save()
             sent.setdefault(upload.name, upload.pk)
         # One job for all: between two jobs that share a lock, the worker may idle for seconds.

@@ -1,5 +1,3 @@
 """Giving fragments their vectors. The names here are all that an embedder needs."""
 
 from knowledge.embedding.protocol import Embedder, EmbeddingError, TextRefused
-
-__all__ = ["Embedder", "EmbeddingError", "TextRefused"]

@@ -23,15 +23,15 @@ _LONGEST_TITLE, _LONGEST_TEXT = 1000, 8000  # Characters. Keywords still find wh
 
 
 @dataclass
-class Outcome:
+class Embedded:
     vectors: dict[Fragment, str] = field(default_factory=dict)
     errors: dict[Fragment, EmbeddingError] = field(default_factory=dict)
     outage: EmbeddingError | None = None
     embedded: int = 0
 
 
-def embed_batch(source: Embedder, batch: Sequence[Fragment], goal: str) -> Outcome:
-    outcome = Outcome()
+def embed_batch(source: Embedder, batch: Sequence[Fragment], goal: str) -> Embedded:
+    outcome = Embedded()
     async_to_sync(_ask)(source, batch, outcome)
     if outcome.outage and batch[-1].error != str(outcome.outage):
         logger.warning("Indexing is paused: %s", outcome.outage)
@@ -48,7 +48,7 @@ def embed_batch(source: Embedder, batch: Sequence[Fragment], goal: str) -> Outco
     return outcome
 
 
-async def _ask(source: Embedder, batch: Sequence[Fragment], outcome: Outcome) -> None:
+async def _ask(source: Embedder, batch: Sequence[Fragment], outcome: Embedded) -> None:
     """When a batch fails and the embedder works, halve it: a text, or its size, is at fault."""
     if outcome.outage:
         return

@@ -15,7 +15,7 @@ LOCK = "knowledge.indexing"
 
 
 @dataclass(frozen=True)
-class Status:
+class Counts:
     """Enabled fragments. With no embedder, keywords are the whole index: all count as indexed."""
 
     indexed: int
@@ -25,7 +25,7 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Report(Status):
+class Report(Counts):
     embedded: int  # By this run.
 
 
@@ -41,13 +41,13 @@ def states() -> dict[str, Q]:
     }
 
 
-def status() -> Status:
+def status() -> Counts:
     conditions = states()
     counts = Fragment.objects.aggregate(**{n: Count("pk", filter=q) for n, q in conditions.items()})
     if other := choice.rival(model_name()):
-        return Status(**counts, error=choice.conflict(other))
+        return Counts(**counts, error=choice.conflict(other))
     errors = Fragment.objects.filter(conditions["pending"]).exclude(error="")
-    return Status(**counts, error=errors.values_list("error", flat=True).first() or "")
+    return Counts(**counts, error=errors.values_list("error", flat=True).first() or "")
 
 
 def reindex() -> None:

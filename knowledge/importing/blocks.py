@@ -24,7 +24,7 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Record:
     """Text that its author has already titled and cut to size, such as one answer of a FAQ."""
 
     title: str
@@ -40,7 +40,7 @@ class Omission:
     place: str
 
 
-Block = Heading | Prose | Table | Entry | Omission
+Block = Heading | Prose | Table | Record | Omission
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.importing import limits
-from knowledge.importing.blocks import Block, Content, Entry, Heading, Omission, Piece, Prose
+from knowledge.importing.blocks import Block, Content, Heading, Omission, Piece, Prose, Record
 from knowledge.importing.limits import Refused
 from knowledge.importing.splitting import HEADING_SIZE, split
 from knowledge.importing.text import one_line, web_address
@@ -78,7 +78,7 @@ def read(file: File) -> Reading:
         raise Refused(NO_TEXT)
     omitted = [one_line(block.place) for block in blocks if isinstance(block, Omission)]
     columns = dict.fromkeys(
-        n for block in blocks if isinstance(block, Entry) for n in block.columns
+        n for block in blocks if isinstance(block, Record) for n in block.columns
     )
     return Reading(title, web_address(content.url), pieces, omitted, [*map(one_line, columns)])
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, zip_longest
 
-from knowledge.importing.blocks import Block, Entry, Heading, Piece, Prose, Table
+from knowledge.importing.blocks import Block, Heading, Piece, Prose, Record, Table
 from knowledge.importing.text import clean, one_line, web_address
 
 SIZE = 1200
@@ -39,7 +39,7 @@ def split(blocks: Iterable[Block], title: str) -> Iterator[Piece]:
                 section.append(block)
             case Table():
                 section.append(block)
-            case Entry():
+            case Record():
                 yield from _entry(block)
     yield from _section(title, path, section, closed=True)
 
@@ -83,7 +83,7 @@ def _section(
             yield Piece(label, content, page)
 
 
-def _entry(entry: Entry) -> Iterator[Piece]:
+def _entry(entry: Record) -> Iterator[Piece]:
     title, text = one_line(entry.title), clean(entry.text).strip()
     if len(title) > TITLE_SIZE:
         title, text = title[: TITLE_SIZE - 1] + "…", f"{title}\n\n{text}"

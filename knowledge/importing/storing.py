@@ -14,14 +14,14 @@ from knowledge.importing.fragments import replace_fragments
 from knowledge.importing.isolation import read_safely
 from knowledge.importing.limits import Refused
 from knowledge.importing.reading import File, Reading
-from knowledge.models import Audience, Document, Source, Status
+from knowledge.models import Audience, Document, ImportStatus, Source
 
 FORBIDDEN = _("You do not have permission to add or replace this document.")
 
 
 @dataclass(frozen=True)
 class Stored:
-    status: Status
+    status: ImportStatus
     document: Document
     warning: str  # What was left out, or shown to fewer people than was asked.
 
@@ -54,7 +54,7 @@ def store(
             reading = reading or read_safely(file)
             document.digest, document.renamed = digest, document.renamed and not overwrite
             remarks = _replace(document, reading, audience)
-            status = Status.ADDED if created else Status.REPLACED
+            status = ImportStatus.ADDED if created else ImportStatus.REPLACED
         else:
             visibility.set_audience(document, audience)
             if document.outdated != changed:
@@ -62,7 +62,7 @@ def store(
                 document.save(update_fields=["outdated"])
             unpublished = audience == Audience.PUBLIC != document.audience
             kept = document.edited and (changed or unpublished)
-            status, remarks = Status.KEPT if kept else Status.UNCHANGED, []
+            status, remarks = ImportStatus.KEPT if kept else ImportStatus.UNCHANGED, []
             if document.audience == Audience.PUBLIC and not was_public:
                 remarks = [*_omissions(read_safely(file))]
     return Stored(status, document, " ".join([*_limits(document, audience), *remarks]))

@@ -29,13 +29,13 @@ class Line(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
-class Entry(Line):
+class Text(Line):
     id: str
     title: str = ""
     content: str
 
 
-class Question(Line):
+class Query(Line):
     text: str
     relevant: list[str]  # Empty for an off-topic question.
     context: str = ""
@@ -55,8 +55,8 @@ L = TypeVar("L", bound=Line)
 
 
 def evaluate(folder: Path) -> Score:
-    entries = _read(folder / "corpus.jsonl", Entry)
-    questions = _read(folder / "queries.jsonl", Question)
+    entries = _read(folder / "corpus.jsonl", Text)
+    questions = _read(folder / "queries.jsonl", Query)
     if unknown := {name for each in questions for name in each.relevant} - {e.id for e in entries}:
         raise BadSet(f"{folder}: queries.jsonl names {min(unknown)!r}, which is not in the corpus.")
     first, any_of_four, rejected, staff = [], [], [], Access(Audience.STAFF)
@@ -93,7 +93,7 @@ def _read(path: Path, kind: type[L]) -> list[L]:
     return parsed
 
 
-def _load(entries: Sequence[Entry]) -> dict[int, str]:
+def _load(entries: Sequence[Text]) -> dict[int, str]:
     with connection.cursor() as cursor:
         # A temporary table hides the real one of the same name.
         cursor.execute("CREATE TEMPORARY TABLE ai_knowledge (LIKE ai_knowledge INCLUDING ALL)")
@@ -108,7 +108,7 @@ def _load(entries: Sequence[Entry]) -> dict[int, str]:
     return {fragment.pk: entry.id for fragment, entry in zip(fragments, entries, strict=True)}
 
 
-def _embed(questions: Sequence[Question]) -> list[Vectors | None]:
+def _embed(questions: Sequence[Query]) -> list[Vectors | None]:
     """With no deadline and no fallback, so that the figures are those of hybrid search."""
     if not (source := embedder()) or not questions:
         return [None] * len(questions)

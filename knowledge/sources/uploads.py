@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from knowledge.importing.limits import Refused
 from knowledge.importing.reading import File
 from knowledge.importing.storing import FORBIDDEN, store
-from knowledge.models import UNFINISHED, Document, Source, Status, Upload
+from knowledge.models import UNFINISHED, Document, ImportStatus, Source, Upload
 
 logger = logging.getLogger(__name__)
 
@@ -16,15 +16,15 @@ logger = logging.getLogger(__name__)
 def import_upload(pk: int) -> None:
     row = Upload.objects.filter(pk=pk, status__in=UNFINISHED)
     if upload := row.first():
-        row.update(status=Status.READING)
+        row.update(status=ImportStatus.READING)
         with translation.override(upload.language):
             status, detail, document = _outcome(upload)
         row.update(data=b"", status=status, detail=detail, document=document)
 
 
-def _outcome(upload: Upload) -> tuple[Status, str, Document | None]:
+def _outcome(upload: Upload) -> tuple[ImportStatus, str, Document | None]:
     if not upload.user:  # the account has been deleted since
-        return Status.REFUSED, str(FORBIDDEN), None
+        return ImportStatus.REFUSED, str(FORBIDDEN), None
     try:
         stored = store(
             Source.built_in(Source.Kind.UPLOAD),
@@ -35,8 +35,8 @@ def _outcome(upload: Upload) -> tuple[Status, str, Document | None]:
             user=upload.user,
         )
     except Refused as refusal:
-        return Status.REFUSED, str(refusal), None
+        return ImportStatus.REFUSED, str(refusal), None
     except Exception:  # no file may be left "reading" for ever, or hold up those behind it
         logger.exception("Importing %r failed", upload.name)
-        return Status.REFUSED, _("Import failed. Try again."), None
+        return ImportStatus.REFUSED, _("Import failed. Try again."), None
     return stored.status, stored.warning, stored.document

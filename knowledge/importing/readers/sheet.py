@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from knowledge.importing.blocks import Block, Entry, Heading, Omission, Table
+from knowledge.importing.blocks import Block, Heading, Omission, Record, Table
 from knowledge.importing.splitting import HEADING_SIZE
 from knowledge.importing.text import web_address
 
@@ -94,7 +94,7 @@ def place(sheet: str, part: int | str) -> str:
 
 def _entries(
     rows: list[Row], header: Row, question: int, answer: int, sheet: str
-) -> Iterator[Entry | Omission]:
+) -> Iterator[Record | Omission]:
     link, title = _column(header, LINK), ""
     for row in rows:
         title = row[question] or title  # a question merged over several rows fills only the first
@@ -102,12 +102,12 @@ def _entries(
             yield Omission(place(sheet, row.number))
             continue
         url = web_address(row[link]) if link is not None else ""
-        yield Entry(title, row[answer], url)
+        yield Record(title, row[answer], url)
         shown = question, answer, link if url else None
         if others := {n: header[n][:HEADING_SIZE] for n in row.filled if n not in shown}:
             notes = (f"{name}: {row[n]}" if name else row[n] for n, name in others.items())
             names = [name or str(n + 1) for n, name in others.items()]
-            yield Entry(title, "\n\n".join(notes), url, names)
+            yield Record(title, "\n\n".join(notes), url, names)
 
 
 def _column(row: Row, pattern: re.Pattern[str]) -> int | None:

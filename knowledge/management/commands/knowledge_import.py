@@ -11,7 +11,7 @@ from knowledge.importing import limits
 from knowledge.importing.limits import Refused
 from knowledge.importing.reading import EXTENSIONS, File
 from knowledge.importing.storing import store
-from knowledge.models import Audience, Source, Status
+from knowledge.models import Audience, ImportStatus, Source
 from knowledge.search.freshness import wait_for_servers
 from knowledge.sources import folders
 
@@ -56,13 +56,13 @@ class Command(BaseCommand):
         summary = ", ".join(f"{count} {outcome}" for outcome, count in self.counts.items())
         self.stdout.write(f"Files: {summary or 'none found'}.")
         self.embed()
-        if refused := self.counts[Status.REFUSED]:
+        if refused := self.counts[ImportStatus.REFUSED]:
             raise CommandError(f"{refused} refused; the reasons are above.")
 
     def import_folder(self, folder: Path) -> None:
         for found in folders.walk(folder):
             if isinstance(found, OSError):
-                self.report(Status.REFUSED, found.filename, found.strerror)
+                self.report(ImportStatus.REFUSED, found.filename, found.strerror)
             elif found.suffix.lower() in EXTENSIONS:
                 self.import_file(found)
             else:
@@ -79,10 +79,10 @@ class Command(BaseCommand):
             file = File.named(key, path.read_bytes())
             stored = store(self.source, key, file, audience=self.audience, overwrite=self.overwrite)
         except (Refused, OSError) as error:
-            self.report(Status.REFUSED, path, getattr(error, "strerror", error))
+            self.report(ImportStatus.REFUSED, path, getattr(error, "strerror", error))
             return
         detail = f"{stored.document.audience}, fragments: {stored.document.fragments.count()}"
-        remarks = detail, KEPT if stored.status == Status.KEPT else "", stored.warning
+        remarks = detail, KEPT if stored.status == ImportStatus.KEPT else "", stored.warning
         self.report(stored.status, path, "; ".join(filter(None, remarks)))
 
     def prune(self, roots: list[Path], force: bool) -> None:
@@ -93,14 +93,14 @@ class Command(BaseCommand):
         for folder, lost in (
             {} if force else folders.unmounted(self.source, roots, doomed)
         ).items():
-            self.report(Status.REFUSED, folder, UNMOUNTED % len(lost))
+            self.report(ImportStatus.REFUSED, folder, UNMOUNTED % len(lost))
             for document in lost:
                 del gone[document]
         for document in gone:
             if document.edited and not self.overwrite:
                 document.outdated = True
                 document.save(update_fields=["outdated"])
-                self.report(Status.KEPT, str(document.key), f"file gone, but {KEPT}")
+                self.report(ImportStatus.KEPT, str(document.key), f"file gone, but {KEPT}")
             else:
                 document.delete()
                 self.report("removed", str(document.key), "file gone")
@@ -120,5 +120,5 @@ class Command(BaseCommand):
 
     def report(self, outcome: str, path: Path | str, detail: object) -> None:
         self.counts[outcome] += 1
-        stream = self.stderr if outcome == Status.REFUSED else self.stdout
+        stream = self.stderr if outcome == ImportStatus.REFUSED else self.stdout
         stream.write(f"{outcome:<9} {folders.key_of(Path(path))}: {detail}")

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from assistant.contrib.hr.models import Balance, LeaveRequest
 from assistant.models import ToolCall
-from assistant.tools import jobs, registry, runner
+from assistant.tools import jobs, offers, registry, runner
 from assistant.tools.definition import Tool
 from assistant.tools.shares import Places
 from config.database import schema
@@ -277,3 +277,20 @@ async def test_one_question_s_tool_results_have_a_total_bound(here, standin, mon
     await ask(here, standin, *[calls(*[("dump", {})] * 16) for _ in "12"], say("Enough."))
     assert 180_000 < len(str(standin.requests[-1])) < 250_000
     assert "Ask for less" in results_in(standin.requests[-1])[0]["error"]
+
+
+async def test_a_card_keeps_waiting_while_its_hook_stalls(here, standin, monkeypatch):
+    card, release = await ask(here, standin), threading.Event()
+    monkeypatch.setattr(offers, "TIMEOUT", 0.2)
+    monkeypatch.setattr(registry.tools[BOOK], "available", lambda user: release.wait(10))
+    assert (await here.post(CHAT, json=yes(card))).status_code == 503
+    release.set()
+    assert (await here.post(CHAT, json=yes(card))).json()["actions"][0]["outcome"] == "ok"
+
+
+async def test_a_card_left_unanswered_keeps_the_words_that_came_with_it(here, standin):
+    card = await ask(here, standin, calls((BOOK, booking()), text="Days carry over."), say("Ok."))
+    await here.post(CHAT, json={"message": "Thanks", "conversation": card["conversation"]})
+    thread = (await here.get(f"/api/v1/ai/conversations/{card['conversation']}")).json()
+    assert thread["turns"][0]["reply"] == "Days carry over."
+    assert thread["turns"][0]["actions"][0]["outcome"] == "declined"

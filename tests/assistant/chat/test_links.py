@@ -49,7 +49,7 @@ def test_only_a_source_s_address_stays_a_link(text, reply):
 @example([f"{EVIL}\\<img src=x>[a]:"])
 def test_no_reply_and_no_part_of_a_stream_fetches_or_links_elsewhere(chunks):
     assert_inert(links.filtered("".join(chunks), {GOOD}))
-    stream, shown = links.Stream(), ""
+    stream, shown = links.StreamFilter(), ""
     for chunk in chunks:
         shown += stream.feed(chunk, {GOOD})
         assert_inert(shown)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from assistant.chat import citations, markdown
 from knowledge.models import Fragment
+from prompts.models import Prompt
 from tests.standin import say
 
 GOOD = "https://shop.example/hours?a=1&b=é"
@@ -132,3 +133,11 @@ async def test_an_answer_is_rendered_once_and_off_the_event_loop(ask_as_visitor,
     for _ in range(2):
         await ask_as_visitor("Hi")
     assert len(threads) == 1 and threads != [get_ident()]
+
+
+@pytest.mark.parametrize("place", ["Menu:\n7 billing", "touche\xa07", "请按7键", None])
+async def test_a_digit_that_the_model_could_have_read_is_never_dropped(ask, standin, place):
+    await Fragment.objects.acreate(title="Phone", content=f"The phone menu. {place}")
+    await Prompt.objects.filter(layer="scope").aupdate(text="" if place else "Billing is key 7.")
+    standin.script(say(text := "See the menu [1]. For billing, press [7]."))
+    assert (await ask("What is the phone menu?"))["reply"] == text

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from assistant.gemini import Gemini, Meter, Service, request, user_content
+from assistant.gemini.contents import result_part
 
 MODEL, TTS, EMBED = "gemini-3.8-flash", "gemini-3.8-flash-tts", "gemini-embedding-2"
 
@@ -27,6 +28,10 @@ class Credentials:
 
 def model_content(text):
     return {"role": "model", "parts": [{"text": text}]}
+
+
+def results_content(calls, results):
+    return user_content(*(result_part(*pair) for pair in zip(calls, results, strict=True)))
 
 
 def asking(*contents, model=MODEL, **options):

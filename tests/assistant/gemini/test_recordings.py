@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from assistant.gemini import Meter, Misconfigured, Unavailable, results_content
+from assistant.gemini import Meter, Misconfigured, Unavailable
 from assistant.llm import ModelError
 from tests.standin import recorded, say
 
-from .conftest import EMBED, MODEL, TTS, asking, streamed
+from .conftest import EMBED, MODEL, TTS, asking, results_content, streamed
 
 # For each recording, what its exchanges give: the start of the text, the number of calls, a
 # finish other than "stop", or an error.

@@ -11,14 +11,13 @@ from assistant.gemini import (
     Meter,
     Restart,
     Unavailable,
-    results_content,
     user_content,
 )
 from assistant.gemini.contents import calls_in, media_part
 from tests.assistant.gemini.conftest import model_content
 from tests.standin import blocked, call, calls, cut, empty, fail, hang, raw, say
 
-from .conftest import MODEL, asking, streamed, until
+from .conftest import MODEL, asking, results_content, streamed, until
 
 QUESTION = user_content("Who is away?")
 

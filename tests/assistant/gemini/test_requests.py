@@ -14,12 +14,11 @@ from assistant.gemini import (
     Misconfigured,
     Service,
     Unavailable,
-    results_content,
     user_content,
 )
 from assistant.gemini.contents import media_part
 
-from .conftest import MODEL, Credentials, asking, streamed
+from .conftest import MODEL, Credentials, asking, results_content, streamed
 
 TOOL = {
     "name": "find",

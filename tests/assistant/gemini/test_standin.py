@@ -3,9 +3,9 @@
 import httpx
 import pytest
 
-from assistant.gemini import results_content, user_content
+from assistant.gemini import user_content
 
-from .conftest import EMBED, MODEL, TTS, asking, model_content, streamed
+from .conftest import EMBED, MODEL, TTS, asking, model_content, results_content, streamed
 
 ASK = user_content("Hello?")
 CALL = {"functionCall": {"name": "a", "id": "1"}, "thoughtSignature": "b25l"}

@@ -1,9 +1,13 @@
+import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection, transaction
 
 from assistant.models import Conversation, Digest, Gap, Status, Tally, Turn
-from tests.assistant.admin_acts import SOURCE, asked, rate
+from tests.assistant.admin_acts import asked, rate
+from tests.servers import eventually
+from tests.standin import say
 
 
 def test_a_turn_is_counted_once_it_ends_in_one_more_statement(db, django_assert_num_queries):
@@ -16,12 +20,16 @@ def test_a_turn_is_counted_once_it_ends_in_one_more_statement(db, django_assert_
     assert Tally.objects.get().questions == Gap.objects.get().asked == 1
 
 
-def test_a_rating_sent_during_the_answer_still_counts_after_it(db):
-    turn = asked("Hours?", status=Status.STOPPED)
-    rate(Turn.objects.get(), -1)
-    turn.status, turn.sources = Status.ANSWERED, [SOURCE]
-    turn.save(update_fields=["status", "sources"])
-    assert Tally.objects.get().disliked == Gap.objects.get().disliked == 1
+async def test_a_rating_sent_during_the_answer_still_counts_after_it(ask, staff, standin):
+    standin.script(say(["Wait.", release := threading.Event()]))
+    asking = asyncio.create_task(ask("Hours?"))
+    await asyncio.to_thread(eventually, lambda: standin.requests)
+    turn = await Turn.objects.aget()
+    rating = {"conversation": str(turn.conversation_id), "turn": turn.pk, "rating": -1}
+    await staff.post("/api/v1/ai/feedback", json=rating)
+    release.set()
+    await asking
+    assert (await Tally.objects.aget()).disliked == (await Gap.objects.aget()).disliked == 1
 
 
 def test_gaps_have_the_ids_that_the_first_release_gave_them(ana):

@@ -23,7 +23,7 @@ def spend(ctx):
 
 
 def ledger(**hooks):
-    nothing = dict.fromkeys(["attempt", "claim", "settle"], lambda *_: None)
+    nothing = dict.fromkeys(["attempt", "lock", "settle"], lambda *_: None)
     return SimpleNamespace(**nothing | hooks)
 
 
@@ -73,15 +73,15 @@ async def test_a_failed_tool_leaves_nothing_behind(run):
             Balance.objects.update(rtt=-1)
 
     for function in (half_done, swallows):
-        claim = ledger(claim=lambda: User.objects.create(username="x"))
-        outcome = await run(function, write=True, ledger=claim)
+        lock = ledger(lock=lambda: User.objects.create(username="x"))
+        outcome = await run(function, write=True, ledger=lock)
         assert not outcome.ok
     assert await adays_left("E001") == (18, 4) and await User.objects.acount() == 5
 
 
 async def test_the_ledger_has_full_rights(run):
     hooks = ledger(
-        claim=lambda: User.objects.create(username="before"),
+        lock=lambda: User.objects.create(username="before"),
         settle=lambda outcome: User.objects.create(username=f"after {outcome.result}"),
     )
     await run(lambda ctx: 7, write=True, ledger=hooks)

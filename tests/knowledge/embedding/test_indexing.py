@@ -10,7 +10,7 @@ from django.utils import timezone
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge import tasks
-from knowledge.embedding.indexing import Status, embed_pending, reindex, status
+from knowledge.embedding.indexing import Counts, embed_pending, reindex, status
 from knowledge.models import Fragment
 from tests.knowledge.corpus import add, add_many, ask, sql
 from tests.servers import eventually
@@ -46,7 +46,7 @@ def test_an_exhausted_quota_leaves_fragments_pending_with_why_until_the_next_swe
     assert (report.pending, report.failed) == (12, 0)
     assert "quota" in report.error.lower()
     tasks.embed()
-    assert status() == Status(indexed=12, pending=0, failed=0, error="")
+    assert status() == Counts(indexed=12, pending=0, failed=0, error="")
 
 
 def test_a_batch_over_the_rate_limit_goes_in_halves(hybrid):

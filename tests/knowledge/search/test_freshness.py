@@ -23,7 +23,7 @@ def slow_rebuild(either, monkeypatch):
     monkeypatch.setattr(index.Index, "updated", lambda *args: go.wait(10) and updated(*args))
     yield go
     go.set()
-    eventually(lambda: ask("wifi").settled)
+    eventually(lambda: ask("wifi").version is not None)
 
 
 def test_the_next_question_finds_what_was_just_saved(keywords):
@@ -46,7 +46,7 @@ def test_the_next_question_finds_what_was_just_saved(keywords):
 def test_a_stale_index_leaks_nothing(slow_rebuild, change):
     sql(f"{change} WHERE title = 'Wifi'")
     results = ask("wifi password", "public")
-    assert (results.passages, results.settled) == ((), False)
+    assert (results.passages, results.version) == ((), None)
 
 
 def test_questions_are_answered_during_a_large_rebuild(slow_rebuild):

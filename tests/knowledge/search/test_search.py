@@ -79,7 +79,7 @@ def test_staff_fragments_change_nothing_for_visitors(either):
     add_many({f"Secret {n}": f"When is the showroom open? At {n}." for n in range(150)})
     embed_pending()
     assert before.passages
-    assert ask("When is the showroom open?", "public") == before
+    assert ask("When is the showroom open?", "public").passages == before.passages
 
 
 def test_meaning_finds_what_shares_no_word(hybrid):
@@ -87,7 +87,8 @@ def test_meaning_finds_what_shares_no_word(hybrid):
     embed_pending()
     hybrid.script_embed(raw({"embeddings": [{"values": embedding("canteen serves lunch")}]}))
     results = ask("食堂")
-    assert (results.passages[0].title, results.mode, results.settled) == ("Canteen", "hybrid", True)
+    assert (results.passages[0].title, results.mode) == ("Canteen", "hybrid")
+    assert results.version is not None
 
 
 def test_a_fragment_is_found_before_it_has_a_vector(hybrid):
@@ -118,7 +119,7 @@ def test_keywords_answer_alone_when_embedding_fails(hybrid, monkeypatch, caplog,
     for _ in range(2):
         results = ask("wifi password")
         assert (results.passages[0].title, results.mode) == ("Wifi", "keyword")
-        assert not results.settled
+        assert results.version is None
     assert [logged in message for message in caplog.messages] == [True]
 
 
