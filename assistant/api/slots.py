@@ -27,7 +27,8 @@ async def holding(asker: Asker, events: AsyncIterator[Event]) -> AsyncIterator[E
     else:
         shared = {EVERYONE: most, VISITORS: most - most // 5}
         each = max(limits.PUBLIC.per_minute, LEAST)
-        own = {network: each * shares for network, shares in asker.networks.items()}
+        address, *wider = asker.networks
+        own = {address: each} | dict.fromkeys(wider, max(most // 4, 4 * each))
     if any(taken[name] >= bound for name, bound in own.items()):
         raise Throttled(RETRY_SECONDS)
     if any(taken[name] >= bound for name, bound in shared.items()):

@@ -39,7 +39,7 @@ async def gemini_outage(site, client, seconds):
 
 async def postgres_restart(site, client, seconds):
     """Stopped cleanly. `up` starts it again about five seconds later."""
-    os.kill(site.postmaster()[0], signal.SIGINT)
+    os.kill(site.postmaster(), signal.SIGINT)
     await asyncio.sleep(seconds)
 
 

@@ -26,7 +26,7 @@ def question(site, number=None):
     if number % 4 == 0:
         body = {"message": "Compare the RTT of Camille Martin and Karim Benali"}
         return "/api/v1/ai/chat/stream", {"Authorization": f"Bearer {site.token}"}, body
-    visitor = {"X-Forwarded-For": str(IPv4Address("10.0.0.0") + number)}
+    visitor = {"X-Forwarded-For": str(IPv4Address("10.0.0.0") + 256 * number)}  # a network each
     return "/public/ai/chat/stream", visitor, {"message": f"What are your opening hours? {number}"}
 
 

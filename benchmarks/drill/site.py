@@ -69,13 +69,14 @@ class Site(ExitStack):
         self.http.post(f"{self.standin}/control", json=HEALTHY | faults).raise_for_status()
 
     def postmaster(self):
-        """PostgreSQL's pid, and the folder of its socket."""
-        lines = (self.home / "postgres/postmaster.pid").read_text().splitlines()
-        return int(lines[0]), lines[4]
+        """PostgreSQL's pid."""
+        return int((self.home / "postgres/postmaster.pid").read_text().split()[0])
 
     def stored_turns(self):
-        with psycopg.connect(host=self.postmaster()[1], user="parloir", dbname="postgres") as db:
-            return {id for (id,) in db.execute("SELECT id FROM assistant_turn")}
+        """Those whose end was stored too."""
+        sockets = str(self.home / "postgres/sockets")
+        with psycopg.connect(host=sockets, user="parloir", dbname="postgres") as db:
+            return {id for (id,) in db.execute("SELECT id FROM assistant_turn WHERE reply <> ''")}
 
     def held(self):
         """What an idle server should have none of."""

@@ -8,6 +8,7 @@ from assistant.contrib.hr.models import Employee, LeaveRequest
 from assistant.models import ToolCall, Turn, Usage
 from prompts.assembly import live_layers
 from prompts.models import Prompt
+from tests.company import booking
 from tests.standin import calls, fail, say
 
 
@@ -70,3 +71,11 @@ def test_what_stops_a_trial_is_named(trial, standin, settings):
     trial()
     settings.PARLOIR_DAILY_TOKENS_USER = 1
     assert "usage limit" in trial().text
+
+
+def test_the_page_shows_each_instruction_and_the_card_that_would_appear(trial, standin, editor):
+    sample.load()
+    Employee.objects.filter(pk="E001").update(user=editor.user)
+    standin.script(*[calls(("creer_demande_conges", booking()))] * 2)
+    page = trial().text
+    assert page.count("Only answer about alarms.") == 1 and page.count("Poser 3 jours") == 2
