@@ -51,9 +51,12 @@ def furnish():
 
 
 def grow(first, last):
-    with transaction.atomic(), connection.cursor() as cursor:
-        script = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
-        cursor.execute(script, {"first": first, "last": last})
+    script = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
+    # In batches: a counter that one transaction updates again and again gets slower each time.
+    for start in range(first, last + 1, 10_000):
+        with transaction.atomic(), connection.cursor() as cursor:
+            batch = {"first": start, "last": min(start + 9_999, last), "total": last}
+            cursor.execute(script, batch)
     unseen = Conversation.objects.filter(handoff=None).reverse()[: (last - first) // 25]
     Handoff.objects.bulk_create(Handoff(conversation=each, reason="asked") for each in unseen)
     with connection.cursor() as cursor:

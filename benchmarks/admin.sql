@@ -2,7 +2,7 @@
 -- of its own with a tool call, and four in ten unanswered, nearly all in different words.
 SELECT setseed(0);
 CREATE TEMPORARY TABLE seeds ON COMMIT DROP AS
-SELECT n, gen_random_uuid() AS id, now() - (1 - n::float / %(last)s) * interval '29 days' AS at,
+SELECT n, gen_random_uuid() AS id, now() - (1 - n::float / %(total)s) * interval '29 days' AS at,
     CASE WHEN n / 5 %% 5 < 2 THEN (SELECT min(id) FROM auth_user) + n %% 500 END AS user_id,
     (ARRAY['What are the opening hours of shop ', 'Comment déclarer la note de frais ',
         'Сколько дней отпуска в филиале ', 'ما هي سياسة الإرجاع للطلب ', '怎么申请退货订单 '])[1 + n %% 5]

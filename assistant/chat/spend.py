@@ -9,7 +9,7 @@ from datetime import date
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Q
+from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from assistant.chat.errors import Capped
@@ -53,26 +53,23 @@ def accounts(asker: Asker, day: date) -> list[str]:
 
 def wait(asker: Asker) -> float:
     """Seconds until this asker may use the model again: none, while no cap is reached."""
-    return max(_waits(accounts(asker, timezone.localdate())).values(), default=0)
+    today = timezone.localdate()
+    with connection.cursor() as cursor:
+        cursor.execute(_SPENT, [today, accounts(asker, today)])
+        return max((_wait(account, spent) for account, spent in cursor), default=0)
 
 
 def reached() -> Counter[str]:
     """How many accounts of each kind are at their cap."""
-    waits = _waits(
-        list(Usage.objects.filter(day=timezone.localdate()).values_list("account", flat=True))
-    )
-    return Counter(account.partition(":")[0] for account, seconds in waits.items() if seconds)
+    today = Usage.objects.filter(day=timezone.localdate()).values_list("account")
+    spent = today.annotate(n=Sum(F("prompt") + F("output") + F("thoughts")))
+    near = spent.filter(n__gte=min(UNPACED, _cap("user"), _cap(VISITORS)))
+    return Counter(account.partition(":")[0] for account, n in near if _wait(account, n))
 
 
-def _waits(accounts: list[str]) -> dict[str, float]:
+def _wait(account: str, spent: int) -> float:
     now = timezone.localtime()
     elapsed = 3600 * now.hour + 60 * now.minute + now.second
-    with connection.cursor() as cursor:
-        cursor.execute(_SPENT, [now.date(), accounts])
-        return {account: _wait(account, spent, elapsed) for account, spent in cursor}
-
-
-def _wait(account: str, spent: int, elapsed: int) -> float:
     if spent >= (cap := _cap(account)):
         return DAY - elapsed
     if account != VISITORS or spent < UNPACED:
