@@ -23,14 +23,19 @@ class Limit:
     rate: str  # such as "6/m", or the name of a setting that holds it
 
     @property
+    def allowed(self) -> str:
+        return getattr(settings, self.rate, self.rate)
+
+    @property
     def per_minute(self) -> int:
-        count, periods, unit = re.split(r"/(\d*)", getattr(settings, self.rate, self.rate))
+        count, periods, unit = re.split(r"/(\d*)", self.allowed)
         return math.ceil(60 * int(count) / (int(periods or 1) * SECONDS[unit]))
 
     def count(self, request: HttpRequest, asker: Asker) -> None:
         key = f"user:{asker.user.pk}" if asker.user else asker.address
-        rate = getattr(settings, self.rate, self.rate)
-        usage = get_usage(request, self.group, key=lambda *_: key, rate=rate, increment=True)
+        usage = get_usage(
+            request, self.group, key=lambda *_: key, rate=self.allowed, increment=True
+        )
         if usage["should_limit"]:
             raise Throttled(max(1, usage["time_left"]))
 

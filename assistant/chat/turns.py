@@ -40,11 +40,12 @@ def conversation_of(question: Question) -> Conversation:
 @transaction.atomic
 def begin(question: Question, conversation: Conversation) -> Turn:
     """The question's turn, which reads as stopped until its end is saved."""
-    row = Conversation.objects.filter(pk=conversation.pk) if question.conversation else None
-    if row is None:
+    if question.conversation is None:
         conversation.save(force_insert=True)
-    elif not row.update(updated_at=timezone.now(), lang=question.lang):
-        raise NotFound
+    else:
+        row = Conversation.objects.filter(pk=conversation.pk)
+        if not row.update(updated_at=timezone.now(), lang=question.lang):
+            raise NotFound
     if question.approval is None:
         return Turn.objects.create(
             conversation=conversation,

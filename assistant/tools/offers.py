@@ -59,9 +59,9 @@ async def _ask(hook: Callable[["User"], object], user: "User", *, restricted: bo
         with security.on_connect(job.connect):
             return bool(hook(detached(user)))
 
-    limits: Any = {"timeout": TIMEOUT, "patience": TIMEOUT, "places": CONNECTIONS}
+    job = Job(repr(hook), user.pk, work, timeout=TIMEOUT, patience=TIMEOUT, places=CONNECTIONS)
     try:
-        return await Job(repr(hook), user.pk, work, **limits).submit()
+        return await job.submit()
     except (Busy, TimedOut) as error:
         logger.warning("%r is left out: %s", hook, error)
         return None
