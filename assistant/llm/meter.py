@@ -1,22 +1,35 @@
 """Token counts that stay right when a call is retried or abandoned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 BYTES_PER_TOKEN = 4
+AUDIO_TOKENS_A_SECOND = 32
 
 
 @dataclass
 class Meter:
-    """Tokens used, over any number of calls. `cached` is a part of `prompt`."""
+    """Tokens used, over any number of calls. `cached` and `audio` are separate parts of `prompt`.
+
+    `embedded` went to the embedding model, for searches on the way, and is no part of `total`.
+    """
 
     prompt: int = 0
     output: int = 0
     thoughts: int = 0
     cached: int = 0
+    audio: int = 0
+    embedded: int = 0
 
     @property
     def total(self) -> int:
         return self.prompt + self.output + self.thoughts
+
+    def by_model(self, model: str, embedder: str) -> dict[str, "Meter"]:
+        """The share of each that was used. One model may be both."""
+        shares = {model: replace(self, embedded=0)} if self.total else {}
+        if self.embedded:
+            shares.setdefault(embedder, Meter()).prompt += self.embedded
+        return shares
 
 
 class Bill:
@@ -25,14 +38,17 @@ class Bill:
     def __init__(self, meter: Meter, estimate: int) -> None:
         self.estimate = estimate
         self._meter = meter
-        self._charged = (0, 0, 0, 0)
+        self._charged = (0, 0, 0, 0, 0)
         self.charge(estimate)
 
-    def charge(self, prompt: int = 0, output: int = 0, thoughts: int = 0, cached: int = 0) -> None:
+    def charge(
+        self, prompt: int = 0, output: int = 0, thoughts: int = 0, cached: int = 0, audio: int = 0
+    ) -> None:
         """Replace what this attempt was charged so far."""
         meter, before = self._meter, self._charged
         meter.prompt += prompt - before[0]
         meter.output += output - before[1]
         meter.thoughts += thoughts - before[2]
         meter.cached += cached - before[3]
-        self._charged = (prompt, output, thoughts, cached)
+        meter.audio += audio - before[4]
+        self._charged = (prompt, output, thoughts, cached, audio)
