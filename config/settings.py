@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from config import values
 from config.database import postgres
 from config.environment import kept_secret_key, text
+from config.server.middleware import forbid_sniffing
 
 # Every process begins here. Imports make many objects and no garbage, so Python's eager collections
 # only slow its start, and the last one its exit.
@@ -258,8 +259,9 @@ INSTALLED_APPS = [
     "simple_history",
 ]
 MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
+    # First, since it is async only: whatever stood above it would change thread for each hook.
     "servestatic.middleware.ServeStaticMiddleware",
+    "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -291,6 +293,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_ADD_HEADERS_FUNCTION = forbid_sniffing
 
 REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

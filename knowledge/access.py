@@ -24,12 +24,17 @@ class Access:
         """
         if user is None:
             return cls(Audience.PUBLIC, None if within is None else frozenset(within))
-        return cls.of_groups(user.groups.all(), within)
+        return cls.of_staff(Collection.objects.read_by(user).values_list("pk", flat=True), within)
 
     @classmethod
     def of_groups(cls, groups: Iterable[Group], within: Iterable[int] | None = None) -> "Access":
         """For a staff member who is in these groups and no others."""
-        ids = frozenset(Collection.objects.open_to(groups).values_list("pk", flat=True))
+        return cls.of_staff(Collection.objects.open_to(groups).values_list("pk", flat=True), within)
+
+    @classmethod
+    def of_staff(cls, readable: Iterable[int], within: Iterable[int] | None) -> "Access":
+        """For a staff member whose collections have been looked up."""
+        ids = frozenset(readable)
         return cls(Audience.STAFF, ids if within is None else ids.intersection(within))
 
     def fragments(self) -> QuerySet[Fragment]:

@@ -1,7 +1,7 @@
 """Where a reader opens a passage. Making a link takes no query, and following one checks access."""
 
 from functools import cache
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.urls import reverse
@@ -22,7 +22,7 @@ def link(
         return settings.PARLOIR_URL + _path("passage", fragment)
     # The page is for when an import has replaced the fragment.
     place = {"passage": fragment, "to": last != fragment and last, "page": page}
-    query = urlencode({name: value for name, value in place.items() if value})
+    query = "&".join(f"{name}={number:d}" for name, number in place.items() if number)
     return f"{settings.PARLOIR_URL}{_path('document', document)}?{query}#passage"
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from adrf.views import APIView
 from django.db import connection
 from django.db.models import QuerySet
+from rest_framework import views
 from rest_framework.exceptions import APIException, Throttled
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
@@ -37,6 +38,10 @@ class View(APIView):
     @property
     def default_response_headers(self) -> dict[str, str]:
         return super().default_response_headers | {"Cache-Control": "no-store"}
+
+    def check_throttles(self, request: Request) -> None:
+        # adrf's own goes to the event loop and back, even with no async throttle.
+        views.APIView.check_throttles(self, request)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         try:

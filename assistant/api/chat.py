@@ -13,7 +13,6 @@ from assistant.api.base import PublicView, View, validated
 from assistant.api.fields import AssistantField
 from assistant.chat import assistants, retrieval
 from assistant.database import visit
-from knowledge.access import Access
 from knowledge.models import LONGEST_PASSAGE
 from knowledge.search.passages import Budget
 
@@ -54,10 +53,7 @@ class Search(View):
     async def post(self, request: Request) -> Response:
         asked = validated(request, self.Query)
         budget = Budget(asked["limit"] * LONGEST_PASSAGE, fragments=asked["limit"])
-        access = await visit(self._access, asked.get("assistant") or "")
-        found = await retrieval.find(asked["query"], access, budget)
+        setup = await visit(assistants.named, self.asker, asked.get("assistant") or "")
+        found = await retrieval.find(asked["query"], setup.access, budget)
         results = [schema.Hit(p.title, p.content, p.url, p.link, p.score) for p in found.passages]
         return Response(asdict(schema.Found(results, found.mode)))
-
-    def _access(self, slug: str) -> Access:
-        return Access.of(self.asker.user, assistants.named(self.asker, slug).collections)

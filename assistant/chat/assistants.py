@@ -8,11 +8,13 @@ from django.contrib.auth.models import User
 from assistant.chat.errors import Closed, Mismatch, NotFound, WrongSite
 from assistant.chat.question import Asker
 from assistant.models import Assistant, Conversation
+from knowledge.access import Access
+from knowledge.models.collections import READ_BY_USER
 from prompts.assembly import Layers
 from prompts.models import DEFAULT_ASSISTANT
 
 # Every question runs it, at a fraction of the ORM's cost.
-_SELECT = """
+_SELECT = f"""
     SELECT a.*,
         ARRAY(SELECT ARRAY[layer, text, version::text] FROM ai_prompts WHERE assistant_id = a.id)
             AS prompt_rows,
@@ -22,8 +24,9 @@ _SELECT = """
             WHERE assistant_id = a.id) AS group_names,
         EXISTS(SELECT FROM assistant_mcptool_assistants WHERE assistant_id = a.id) AS has_mcp,
         ARRAY(SELECT name FROM auth_user_groups JOIN auth_group g ON g.id = group_id
-            WHERE user_id = %s) AS user_groups
-    FROM assistant_assistant a WHERE {} ORDER BY a.id
+            WHERE user_id = %s) AS user_groups,
+        ARRAY({READ_BY_USER}) AS readable
+    FROM assistant_assistant a WHERE {{}} ORDER BY a.id
 """
 
 
@@ -34,6 +37,7 @@ class Setup:
     assistant: Assistant
     layers: Layers
     collections: frozenset[int] | None
+    access: Access  # what the user may read of those
     tools: frozenset[str] | None
     groups: frozenset[str]  # the user's
     admitted: bool
@@ -79,16 +83,18 @@ def _on_site(setup: Setup, asker: Asker) -> Setup:
 
 
 def _select(user: User | None, test: str, *values: object) -> list[Setup]:
-    rows: Any = Assistant.objects.raw(_SELECT.format(test), [user and user.pk, *values])
+    rows: Any = Assistant.objects.raw(_SELECT.format(test), [user and user.pk] * 2 + [*values])
     setups = []
     for row in rows:
         groups = frozenset(row.user_groups)
         allowed = _chosen(row.group_names, row.all_staff)
+        within = _chosen(row.collection_ids, row.all_collections)
         setups.append(
             Setup(
                 row,
                 Layers.of((layer, text, int(version)) for layer, text, version in row.prompt_rows),
-                _chosen(row.collection_ids, row.all_collections),
+                within,
+                Access.of_staff(row.readable, within) if user else Access.of(None, within),
                 _chosen(row.tools, row.all_tools),
                 groups,
                 (allowed is None or bool(allowed & groups)) if user else row.public,

@@ -1,7 +1,7 @@
 """Tells citations from other numbers in brackets, and keeps those of a supplied passage."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from assistant.chat.markdown import CODE
 
@@ -16,16 +16,18 @@ _MARKS = re.compile(
 _CLAUSE_END = re.compile(r"(?: ?\[\d\]){0,9} ?(?:[.,;!。，；！،]|$)", re.MULTILINE)
 
 
-def resolve(text: str, supplied: Collection[int], known: str = "") -> tuple[str, set[int]]:
+def resolve(
+    text: str, supplied: Collection[int], known: Callable[[], str] = str
+) -> tuple[str, set[int]]:
     """The text with each real citation as `[n]`, and the numbers cited.
 
     Any other number may be a key to press or a form to fill in, so it stays. The exception is an
     invented citation: one digit that closes a clause of an answer that cites, and that is nowhere
-    in the `known` text that the model was given.
+    in the text that the model was given, which `known` returns.
     """
     invented = {n for mark in _MARKS.finditer(text) for n in _numbers(mark) if 0 < n < 10}
-    if invented := invented.difference(supplied):  # seldom, and `known` is long
-        invented -= {*map(int, re.findall(r"(?<!\d)\d(?!\d)", known))}
+    if invented := invented.difference(supplied):  # seldom, and that text is long
+        invented -= {*map(int, re.findall(r"(?<!\d)\d(?!\d)", known()))}
 
     def real(mark: re.Match[str]) -> list[int]:
         numbers = [n for n in _numbers(mark) if mark["last"] or n not in invented]

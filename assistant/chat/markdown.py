@@ -52,13 +52,16 @@ def parse(parser: MarkdownIt, text: str, env: dict[str, Any]) -> list[Token]:
 
 def urls_in(value: Any) -> Iterator[str]:
     """Every URL written anywhere in a piece of JSON."""
-    if isinstance(value, str):
-        for url in URL.findall(value) if "://" in value else ():
-            yield from (url, url.rstrip(PUNCTUATION))
-        yield from (f"mailto:{each}" for each in (_EMAIL.findall(value) if "@" in value else ()))
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from urls_in(item)
+    values = [value]
+    for each in values:  # which grows
+        if isinstance(each, str):
+            for url in URL.findall(each) if "://" in each else ():
+                yield from (url, url.rstrip(PUNCTUATION))
+            yield from (f"mailto:{to}" for to in _EMAIL.findall(each)) if "@" in each else ()
+        elif isinstance(each, dict):
+            values += each.values()
+        elif isinstance(each, list):
+            values += each
 
 
 def recipient(url: str) -> str:

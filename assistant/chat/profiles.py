@@ -27,10 +27,8 @@ class Profile:
 
 
 async def profile_of(user: User | None, setup: Setup, *, capped: bool = False) -> Profile:
-    within = setup.collections
-    access = await visit(Access.of, user, within) if user else Access.of(None, within)
     calls = settings.PARLOIR_MODEL_CALLS_STAFF if user else settings.PARLOIR_MODEL_CALLS_PUBLIC
-    profile = Profile(access, setup.layers, calls, capped, model=setup.assistant.model)
+    profile = Profile(setup.access, setup.layers, calls, capped, model=setup.assistant.model)
     if user is None:  # the tool registry is never read for a visitor
         return replace(profile, guardrail=guardrails.VISITOR)
     served = await visit(remote.offered, user, setup.assistant.pk) if setup.has_mcp else []

@@ -81,7 +81,6 @@ class Progress:
             found |= set(markdown.urls_in(step.result)) - written
         return found
 
-    @property
     def given(self) -> str:
         """All the text that the model was given, or heard."""
         asked = [message.text for message in self.messages if not message.provider]

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -30,6 +30,12 @@ from assistant.models import DEGRADED, Conversation, Status, ToolCall, Turn
 TITLE_LENGTH = 80
 # What an answer writes. A rating is not among them: it may have come meanwhile.
 ANSWER_FIELDS = ["status", "reply", "html", "steps", "sources", "actions", "paused", "origins"]
+
+# A deletion takes the same lock. Every answer runs it, at a fraction of the ORM's cost.
+_LOCK = """
+    SELECT rating FROM assistant_conversation c JOIN assistant_turn t ON conversation_id = c.id
+    WHERE t.id = %s FOR NO KEY UPDATE
+"""
 
 # Sent with `turn` and `meter`, in the transaction that saves the end of a turn.
 ended = Signal()
@@ -100,14 +106,11 @@ def save(
     turn.question = leg.transcript or turn.question
     turn.offer = written.offer or offers.is_request(turn.question)
     with transaction.atomic():
-        # A deletion takes the same lock. The rating may have come since the turn was read.
-        locked = (
-            Conversation.objects.filter(turns=turn.pk).order_by().select_for_update(no_key=True)
-        )
-        if kept := list(locked.values_list("turns__rating", flat=True)):
+        if kept := _lock(turn):
             (turn.rating,) = kept
             if leg.transcript and not question.conversation:
-                locked.update(title=_title(leg.transcript))
+                row = Conversation.objects.filter(pk=turn.conversation_id)
+                row.update(title=_title(leg.transcript))
             turn.save(
                 update_fields=[
                     *ANSWER_FIELDS,
@@ -126,6 +129,13 @@ def save(
     if not kept:
         raise NotFound
     return written
+
+
+def _lock(turn: Turn) -> tuple[int | None] | None:
+    """Its rating, which may have come since it was read, or None if it has been deleted."""
+    with connection.cursor() as cursor:
+        cursor.execute(_LOCK, [turn.pk])
+        return cursor.fetchone()
 
 
 def fill(turn: Turn, progress: Progress, written: replies.Written) -> None:

@@ -16,9 +16,7 @@ from knowledge.models import Collection
 
 def from_owner(user: User | None) -> Exists:
     """The condition for a turn to be withheld from the person who asked, or from a visitor."""
-    return drawn_from_outside(
-        Collection.objects.open_to(user.groups.all() if user else []), "origins"
-    )
+    return drawn_from_outside(Collection.objects.read_by(user), "origins")
 
 
 def from_model(user: User | None, within: frozenset[int] | None) -> Q:

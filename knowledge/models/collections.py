@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.models import Group, User
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
@@ -13,15 +14,25 @@ from knowledge import triggers
 
 DEFAULT_COLLECTION = 1  # Its id. It always exists, and is open to all staff.
 
+# The ids of those that a member of some groups reads. In SQL, since every question asks it.
+_READ_BY = """SELECT id FROM knowledge_collection WHERE NOT restricted
+    UNION ALL SELECT collection_id FROM knowledge_collection_groups WHERE group_id {}"""
+_READ_BY_GROUPS = _READ_BY.format("= ANY(%s::integer[])")
+READ_BY_USER = _READ_BY.format("IN (SELECT group_id FROM auth_user_groups WHERE user_id = %s)")
+
 
 class Collections(models.QuerySet["Collection"]):
-    def open_to(self, groups: Iterable[Group | int]) -> "Collections":
+    def open_to(self, groups: Iterable[Group]) -> "Collections":
         """Those that a member of these groups reads."""
-        return self.filter(Q(restricted=False) | _names(Collection.groups, groups))
+        return self.filter(pk__in=RawSQL(_READ_BY_GROUPS, [[group.pk for group in groups]]))
+
+    def read_by(self, user: User | None) -> "Collections":
+        """With None, those that take no group."""
+        return self.filter(pk__in=RawSQL(READ_BY_USER, [user and user.pk]))
 
     def shown_to(self, user: User) -> "Collections":
         """In admin, where superusers look after all of them."""
-        return self.all() if user.is_superuser else self.open_to(user.groups.all())
+        return self.all() if user.is_superuser else self.read_by(user)
 
     def edited_by(self, user: User) -> "Collections":
         """Those in which the user's permissions on documents hold."""

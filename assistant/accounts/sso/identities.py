@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -66,12 +66,10 @@ def forget(identity: Identity) -> None:
     identity.delete()
 
 
-def has_lapsed(user: User) -> bool:
-    """Whether the provider last vouched for them too long ago for their tokens to work."""
-    if not settings.OIDC_ISSUER:
-        return False
+def has_lapsed(signed_in_at: datetime | None) -> bool:
+    """Whether the provider last vouched for someone too long ago for their tokens to work."""
     since = timezone.now() - timedelta(days=settings.OIDC_TOKEN_DAYS)
-    return Identity.objects.filter(user=user).exclude(signed_in_at__gte=since).exists()
+    return bool(settings.OIDC_ISSUER) and not (signed_in_at and signed_in_at >= since)
 
 
 def _account_for(person: Person) -> User | None:

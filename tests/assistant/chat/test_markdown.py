@@ -71,7 +71,7 @@ def test_no_markdown_yields_a_script_an_image_a_style_or_a_strange_link(text):
     ],
 )
 def test_only_supplied_passages_are_cited(text, kept, cited):
-    assert citations.resolve(text, {1, 2}, "The key is 5.") == (kept, set(cited))
+    assert citations.resolve(text, {1, 2}, lambda: "The key is 5.") == (kept, set(cited))
 
 
 @given(MARKDOWN)
