@@ -44,8 +44,8 @@ OPENAI_TTS_VOICE = text("OPENAI_TTS_VOICE", "alloy")
 
 PARLOIR_MODE = values.choice("PARLOIR_MODE", "gemini", "gemini", "openai", "search")
 PARLOIR_EMBEDDERS = {
-    "gemini": "assistant.service.GeminiEmbedder",
-    "openai": "assistant.service.OpenAIEmbedder",
+    "gemini": "assistant.chat.embedders.GeminiEmbedder",
+    "openai": "assistant.chat.embedders.OpenAIEmbedder",
     "local": "knowledge.embedding.local.LocalEmbedder",
 }
 _openai = PARLOIR_MODE == "openai"
@@ -99,6 +99,7 @@ PARLOIR_RATE_TTS = values.rate("PARLOIR_RATE_TTS", "120/m")
 RATELIMIT_IP_META_KEY = "assistant.accounts.addresses.client_address"
 PARLOIR_DAILY_TOKENS_PUBLIC = values.number("PARLOIR_DAILY_TOKENS_PUBLIC", 10_000_000)
 PARLOIR_DAILY_TOKENS_USER = values.number("PARLOIR_DAILY_TOKENS_USER", 2_000_000)
+PARLOIR_MONTHLY_BUDGET = values.number("PARLOIR_MONTHLY_BUDGET", 0)
 PARLOIR_MAX_STREAMS = values.number("PARLOIR_MAX_STREAMS", 1000, least=1)
 PARLOIR_GRACE_SECONDS = values.number("PARLOIR_GRACE_SECONDS", 25)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024

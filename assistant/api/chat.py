@@ -1,5 +1,6 @@
 """Asking, and searching."""
 
+import asyncio
 from dataclasses import asdict
 
 from django.http import StreamingHttpResponse
@@ -11,8 +12,10 @@ from rest_framework.response import Response
 from assistant.api import questions, schema, sse
 from assistant.api.base import PublicView, View, validated
 from assistant.api.fields import AssistantField
-from assistant.chat import assistants, retrieval
+from assistant.chat import assistants, retrieval, spend
 from assistant.database import visit
+from assistant.llm import Meter
+from knowledge.access import Access
 from knowledge.models import LONGEST_PASSAGE
 from knowledge.search.passages import Budget
 
@@ -53,7 +56,18 @@ class Search(View):
     async def post(self, request: Request) -> Response:
         asked = validated(request, self.Query)
         budget = Budget(asked["limit"] * LONGEST_PASSAGE, fragments=asked["limit"])
-        setup = await visit(assistants.named, self.asker, asked.get("assistant") or "")
-        found = await retrieval.find(asked["query"], setup.access, budget)
+        assistant, access, capped = await visit(self._load, asked.get("assistant") or "")
+        meter = Meter()
+        try:
+            found = await retrieval.find(asked["query"], access, budget, meter, embed=not capped)
+        finally:
+            if meter.embedded:
+                await asyncio.shield(
+                    visit(spend.record, self.asker, "", "search", meter, assistant)
+                )
         results = [schema.Hit(p.title, p.content, p.url, p.link, p.score) for p in found.passages]
         return Response(asdict(schema.Found(results, found.mode)))
+
+    def _load(self, slug: str) -> tuple[int, Access, bool]:
+        setup = assistants.named(self.asker, slug)
+        return setup.assistant.pk, setup.access, bool(spend.wait(self.asker))

@@ -62,9 +62,7 @@ def explain(error: Exception, *, staff: bool = False) -> exceptions.APIException
         case chat.Unable():
             return Refusal(400, str(error))
         case chat.Capped():
-            return exceptions.Throttled(
-                math.ceil(error.seconds), _("Today's usage limit is reached.")
-            )
+            return exceptions.Throttled(math.ceil(error.seconds), _("The usage limit is reached."))
         case DisallowedHost():
             logger.warning("Refused a request for a host that is not PARLOIR_URL's.")
             return Refusal(400, "This is not the site's address: see PARLOIR_URL.")

@@ -31,7 +31,7 @@ async def answer(
     """
     if question.audio and not (profile.capped or chat_model().hears):
         try:
-            question = await listening.in_writing(question, progress)
+            question = await listening.in_writing(question, progress, profile.assistant)
         except ModelError as error:
             _do_without(error, progress)
             return
@@ -41,7 +41,7 @@ async def answer(
             return
     quoting = profile.capped or settings.PARLOIR_MODE == "search"
     if not question.approval:
-        search = search or retrieval.begin(question, embed=not profile.capped)
+        search = search or retrieval.begin(question, progress.leg.meter, embed=not profile.capped)
         if step := await _open(question, profile, progress, search, quoting):
             yield step
     if quoting:

@@ -77,7 +77,7 @@ async def ask(question: Question, progress: Progress | None = None) -> AsyncGene
         if remembered:
             events = remembered.replay(progress)
         else:
-            search = retrieval.begin(question, embed=not capped)
+            search = retrieval.begin(question, progress.leg.meter, embed=not capped)
             profile = profile or await profile_of(user, setup, capped=capped)
             events = answer(question, profile, progress, search)
         async for event in offers.without_marks(events):

@@ -46,7 +46,7 @@ class Unable(ChatError):
 
 
 class Capped(ChatError):
-    """A daily cap on tokens is reached, for `seconds` more."""
+    """A daily cap or the monthly budget is reached, for `seconds` more."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)

@@ -26,7 +26,7 @@ async def forward(question: Question, conversation: Conversation) -> AsyncIterat
         raise NotAttached(_("Our team cannot open files here. Remove them, and send text."))
     spoken = bool(question.audio)
     if spoken:
-        question = await listening.in_writing(question, Progress())
+        question = await listening.in_writing(question, Progress(), conversation.assistant_id)
         if not question.message:
             raise Unable(replies.NOTICES[Status.SILENT])
     turn = await visit(store, question, conversation, spoken=spoken)

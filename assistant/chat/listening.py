@@ -17,11 +17,11 @@ from assistant.service import transcription_model
 Events = AsyncIterator[Delta | Reset | Reply | Step | Transcript]
 
 
-async def in_writing(question: Question, progress: Progress) -> Question:
+async def in_writing(question: Question, progress: Progress, assistant: int | None) -> Question:
     """The same question as if typed, for a chat model that cannot hear. Silence has no message."""
     model = transcription_model()
     assert model and question.audio, "The doors refuse first."
-    async with spend.metered(question.asker, model.name, "stt") as meter:
+    async with spend.metered(question.asker, model.name, "stt", assistant) as meter:
         progress.leg.transcript = await model.transcribe(question.audio, meter)
     return replace(question, message=progress.leg.transcript, audio=None)
 

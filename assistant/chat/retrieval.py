@@ -8,14 +8,14 @@ from typing import Any
 import orjson
 from django.conf import settings
 
-from assistant.chat import history, topics
+from assistant.chat import embedders, history, topics
 from assistant.chat.attachments import giving
 from assistant.chat.attachments.giving import Excerpts
 from assistant.chat.events import SEARCH, Step
 from assistant.chat.progress import Progress
 from assistant.chat.question import Question
 from assistant.database import visit
-from assistant.llm import Declaration, Part, Text
+from assistant.llm import Declaration, Meter, Part, Text
 from knowledge.access import Access
 from knowledge.embedding.protocol import Vectors
 from knowledge.search.hybrid import Results, embed_query, search
@@ -49,18 +49,26 @@ class Begun:
         return await visit(search, self.query, access, budget, vectors, self.context)
 
 
-def begin(question: Question, *, embed: bool) -> Begun | None:
+def begin(question: Question, meter: Meter | None = None, *, embed: bool) -> Begun | None:
     """None if there is nothing to search for."""
     if not question.message or topics.only_chats(question.message):
         return None
     query, context = question.message, history.context(question)
     return Begun(
-        query, context, asyncio.create_task(embed_query(query, context)) if embed else None
+        query, context, asyncio.create_task(_embed(query, context, meter)) if embed else None
     )
 
 
-async def find(query: str, access: Access, budget: Budget) -> Results:
-    return await visit(search, query, access, budget, await embed_query(query))
+async def find(
+    query: str, access: Access, budget: Budget, meter: Meter | None = None, *, embed: bool = True
+) -> Results:
+    vectors = await _embed(query, "", meter) if embed else None
+    return await visit(search, query, access, budget, vectors)
+
+
+async def _embed(query: str, context: str, meter: Meter | None) -> Vectors | None:
+    with embedders.charged_to(meter):
+        return await embed_query(query, context)
 
 
 def can_search_again(question: Question, progress: Progress) -> bool:
@@ -70,8 +78,8 @@ def can_search_again(question: Question, progress: Progress) -> bool:
 
 async def search_again(query: str, question: Question, access: Access, progress: Progress) -> Step:
     """A search of the model's own."""
-    budget = budget_left(progress)
-    found = await find(query, access, budget) if budget.characters >= LEAST_SEARCH else None
+    budget, meter = budget_left(progress), progress.leg.meter
+    found = await find(query, access, budget, meter) if budget.characters >= LEAST_SEARCH else None
     return supply(query, found, await giving.further(question.files, query, progress), progress)
 
 

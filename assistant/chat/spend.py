@@ -1,11 +1,12 @@
-"""Daily token caps. They are counted in PostgreSQL, so they hold across restarts and replicas."""
+"""Counts tokens in PostgreSQL, and holds each asker to the daily caps and the monthly budget."""
 
 import asyncio
 import hmac
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import date
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -18,30 +19,39 @@ from assistant.chat.question import Asker
 from assistant.database import visit
 from assistant.llm import Meter, Misconfigured, Unavailable
 from assistant.models import Usage
+from knowledge.embedding.protocol import model_name
 
-VISITORS = "visitors"
+VISITORS, SITE, BUDGET = "visitors", "site", "budget"
 ADDRESS_SHARE = 0.05
 UNPACED = 50_000  # tokens that neither a share nor the pace ever holds back
 DAY, HEAD_START = 24 * 3600, 3 * 3600  # seconds
 PARTS_OF_VISITORS = Q(account__startswith="address:") | Q(account__startswith="network:")
 
-# Every question runs both. The ORM's upsert cannot add, and its aggregate costs a millisecond.
+# Every question reads once and adds once.
+# The ORM's upsert cannot add, and its aggregate costs a millisecond.
 _SPENT = """
     SELECT account, sum(prompt + output + thoughts)::bigint FROM assistant_usage
     WHERE day = %s AND account = ANY(%s) GROUP BY account
 """
+_BUDGET = f"UNION ALL SELECT '{BUDGET}', 0 FROM assistant_month WHERE first_day = %s AND cost >= %s"
+_ROW = "(%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"
 _ADD = """
-    INSERT INTO assistant_usage AS old (day, model, feature, prompt, output, thoughts, account)
-    SELECT %s, %s, %s, %s, %s, %s, unnest(%s::text[])
-    ON CONFLICT (day, account, model, feature) DO UPDATE SET
+    INSERT INTO assistant_usage AS old
+        (day, account, model, feature, assistant, prompt, output, thoughts, cached, audio)
+    VALUES {}
+    ON CONFLICT (day, account, model, feature, assistant) DO UPDATE SET
         prompt = old.prompt + excluded.prompt,
         output = old.output + excluded.output,
-        thoughts = old.thoughts + excluded.thoughts
+        thoughts = old.thoughts + excluded.thoughts,
+        cached = old.cached + excluded.cached,
+        audio = old.audio + excluded.audio
 """
 
 
-def accounts(asker: Asker, day: date) -> list[str]:
-    """Those that pay for this asker."""
+def accounts(asker: Asker | None, day: date) -> list[str]:
+    """Those that pay for this asker. Any before the last are parts of it."""
+    if asker is None:
+        return [SITE]
     if asker.user:
         return [f"user:{asker.user.pk}"]
     names = []
@@ -52,11 +62,15 @@ def accounts(asker: Asker, day: date) -> list[str]:
     return [*names, VISITORS]
 
 
-def wait(asker: Asker) -> float:
+def wait(asker: Asker | None) -> float:
     """Seconds until this asker may use the model again: none, while no cap is reached."""
     today = timezone.localdate()
+    query = _SPENT
+    values: list[Any] = [today, accounts(asker, today)]
+    if budget := settings.PARLOIR_MONTHLY_BUDGET:
+        query, values = query + _BUDGET, [*values, today.replace(day=1), budget]
     with connection.cursor() as cursor:
-        cursor.execute(_SPENT, [today, accounts(asker, today)])
+        cursor.execute(query, values)
         return max((_wait(account, spent) for account, spent in cursor), default=0)
 
 
@@ -68,14 +82,23 @@ def reached() -> Counter[str]:
     return Counter(account.partition(":")[0] for account, n in near if _wait(account, n))
 
 
+def next_month(day: date) -> date:
+    """Its first day."""
+    return (day.replace(day=1) + timedelta(days=31)).replace(day=1)
+
+
 def _wait(account: str, spent: int) -> float:
+    if account == SITE:  # a daily cap would leave a large import half indexed
+        return 0
     now = timezone.localtime()
+    if account == BUDGET:
+        return datetime.combine(next_month(now), time(), now.tzinfo).timestamp() - now.timestamp()
     elapsed = 3600 * now.hour + 60 * now.minute + now.second
     if spent >= (cap := _cap(account)):
         return DAY - elapsed
     if account != VISITORS or spent < UNPACED:
         return 0
-    # The visitors' budget is released through the day, so that a burst cannot spend the evening's.
+    # The visitors' cap is released through the day, so that a burst cannot spend the evening's.
     return max(DAY * spent / cap - HEAD_START - elapsed, 0)
 
 
@@ -88,16 +111,28 @@ def _cap(account: str) -> int:
     return total if kind == VISITORS else shares * max(int(total * ADDRESS_SHARE), UNPACED)
 
 
-def record(asker: Asker, model: str, feature: str, meter: Meter) -> None:
-    if meter.total:
-        today = timezone.localdate()
-        tokens = [meter.prompt, meter.output, meter.thoughts]
-        with connection.cursor() as cursor:
-            cursor.execute(_ADD, [today, model, feature, *tokens, accounts(asker, today)])
+def record(
+    asker: Asker | None, model: str, feature: str, meter: Meter, assistant: int | None = None
+) -> None:
+    """One statement, with the meter's embeddings. With no asker, the site pays."""
+    if not (shares := meter.by_model(model, model_name() if meter.embedded else "")):
+        return
+    today = timezone.localdate()
+    *parts, payer = accounts(asker, today)
+    rows = [(part, "", "", 0, meter.total + meter.embedded, 0, 0, 0, 0) for part in parts]
+    rows += [
+        (payer, name, feature, assistant or 0, m.prompt, m.output, m.thoughts, m.cached, m.audio)
+        for name, m in shares.items()
+    ]
+    values = [value for row in sorted(rows) for value in (today, *row)]  # one order: no deadlock
+    with connection.cursor() as cursor:
+        cursor.execute(_ADD.format(", ".join([_ROW] * len(rows))), values)
 
 
 @asynccontextmanager
-async def metered(asker: Asker, model: str, feature: str) -> AsyncIterator[Meter]:
+async def metered(
+    asker: Asker, model: str, feature: str, assistant: int | None = None
+) -> AsyncIterator[Meter]:
     """Refuse past a cap; otherwise count what the block spends, even if abandoned."""
     if seconds := await visit(wait, asker):
         raise Capped(seconds)
@@ -111,5 +146,5 @@ async def metered(asker: Asker, model: str, feature: str) -> AsyncIterator[Meter
         if meter.total:
             await visit(faults.clear, model, faults.Kind.FAILED)
     finally:
-        if meter.total:
-            await asyncio.shield(visit(record, asker, model, feature, meter))
+        if meter.total or meter.embedded:
+            await asyncio.shield(visit(record, asker, model, feature, meter, assistant))

@@ -125,7 +125,7 @@ def save(
         faults.record(model, leg.last_call, called=bool(leg.finished or progress.approval))
         # Last, since all visitors share one row, which stays locked until the commit.
         feature = "voice" if question.audio else "chat"
-        spend.record(question.asker, model, feature, leg.meter)
+        spend.record(question.asker, model, feature, leg.meter, turn.conversation.assistant_id)
     if not kept:
         raise NotFound
     return written

@@ -17,7 +17,7 @@ from assistant.llm.meter import Bill, Meter
 from . import shapes
 from .auth import Auth
 from .contents import estimate_tokens
-from .embeddings import Batch, batches, vectors_in
+from .embeddings import Batch, batches, tokens_in, vectors_in
 from .endpoint import Service
 from .refusals import explain
 from .reply import Draft
@@ -77,17 +77,28 @@ class Gemini(Client):
         query: bool,
         titles: Sequence[str] | None = None,
         attempts: int = ATTEMPTS,
+        meter: Meter | None = None,
     ) -> list[list[float]]:
         """A unit vector of 768 dimensions for each text."""
         patience = min(self.patience, _QUERY_PATIENCE) if query else 2 * self.patience
         slots = asyncio.Semaphore(_EMBEDDINGS_AT_ONCE)
 
         async def send(batch: Batch) -> list[list[float]]:
+            def read(events: list[Json], bill: Bill, attempt: int) -> list[list[float]]:
+                bill.charge(tokens_in(events[0]) or bill.estimate)
+                return vectors_in(events[0], batch.size)
+
             async with slots:
-                order = self._order(model, "GEMINI_EMBED_MODEL", batch.method, batch.body, patience)
-                return await self._unary(
-                    order, lambda events, *_: vectors_in(events[0], batch.size), attempts
+                order = self._order(
+                    model,
+                    "GEMINI_EMBED_MODEL",
+                    batch.method,
+                    batch.body,
+                    patience,
+                    meter,
+                    batch.estimate,
                 )
+                return await self._unary(order, read, attempts)
 
         vertex = bool(self.service.vertex_project)
         work = batches(model, texts, titles or [""] * len(texts), query=query, vertex=vertex)
@@ -115,7 +126,8 @@ class Gemini(Client):
         method: str,
         body: Json,
         patience: float,
-        meter: Meter | None = None,
+        meter: Meter | None,
+        estimate: int | None = None,
     ) -> Order:
         def refusal(status: int, body: bytes) -> ModelError:
             error = None
@@ -137,7 +149,7 @@ class Gemini(Client):
             refusal=refusal,
             patience=patience,
             meter=meter,
-            estimate=estimate_tokens(body, len(payload)) if meter else 0,
+            estimate=estimate_tokens(body, len(payload)) if estimate is None else estimate,
         )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from assistant.llm.errors import Misconfigured, Transient
 from assistant.llm.messages import Json
+from assistant.llm.meter import BYTES_PER_TOKEN
 
 DIMENSIONS = 768
 _BATCH_SIZE = 100
@@ -15,6 +16,7 @@ _BATCH_SIZE = 100
 class Batch:
     method: str
     body: Json
+    estimate: int  # of its tokens
     size: int = 1
 
 
@@ -31,7 +33,12 @@ def batches(
     }
     groups = (items[start : start + _BATCH_SIZE] for start in range(0, len(items), _BATCH_SIZE))
     return [
-        Batch("batchEmbedContents", {"requests": [shared | item for item in group]}, len(group))
+        Batch(
+            "batchEmbedContents",
+            {"requests": [shared | item for item in group]},
+            sum(map(_estimate, group)),
+            len(group),
+        )
         for group in groups
     ]
 
@@ -44,6 +51,20 @@ def vectors_in(response: Json, count: int) -> list[list[float]]:
     if len(embeddings) != count:
         raise Transient(f"Gemini sent {len(embeddings)} vectors for {count} texts.")
     return [_unit(embedding.get("values", [])) for embedding in embeddings]
+
+
+def tokens_in(response: Json) -> int:
+    """Or 0, since the older models on Gemini's own API give no count."""
+    embeddings = (
+        prediction.get("embeddings", {}) for prediction in response.get("predictions", ())
+    )
+    counted = sum(each.get("statistics", {}).get("token_count", 0) for each in embeddings)
+    return (response.get("usageMetadata") or {}).get("promptTokenCount") or int(counted)
+
+
+def _estimate(item: Json) -> int:
+    text = item.get("title", "") + item["content"]["parts"][0]["text"]
+    return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
 
 
 def _item(model: str, text: str, title: str, query: bool) -> Json:
@@ -61,11 +82,11 @@ def _item(model: str, text: str, title: str, query: bool) -> Json:
 def _for_vertex(item: Json) -> Batch:
     size = {"outputDimensionality": DIMENSIONS}
     if "taskType" not in item:
-        return Batch("embedContent", item | {"embedContentConfig": size})
+        return Batch("embedContent", item | {"embedContentConfig": size}, _estimate(item))
     instance = {"content": item["content"]["parts"][0]["text"], "task_type": item["taskType"]}
     if "title" in item:
         instance["title"] = item["title"]
-    return Batch("predict", {"instances": [instance], "parameters": size})
+    return Batch("predict", {"instances": [instance], "parameters": size}, _estimate(item))
 
 
 def _unit(values: list[float]) -> list[float]:

@@ -92,4 +92,11 @@ class Draft:
             usage.get("candidatesTokenCount") or math.ceil(self._size / BYTES_PER_TOKEN),
             usage.get("thoughtsTokenCount") or 0,
             usage.get("cachedContentTokenCount") or 0,
+            _audio(usage.get("promptTokensDetails")) - _audio(usage.get("cacheTokensDetails")),
         )
+
+
+def _audio(shares: list[Json] | None) -> int:
+    if not shares:
+        return 0
+    return sum(each.get("tokenCount") or 0 for each in shares if each.get("modality") == "AUDIO")

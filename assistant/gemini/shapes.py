@@ -34,15 +34,27 @@ class Candidate(TypedDict, total=False):
     finishReason: str | None
 
 
+class Share(TypedDict, total=False):
+    modality: str | None
+    tokenCount: int | None
+
+
 class Usage(TypedDict, total=False):
     promptTokenCount: int | None
     candidatesTokenCount: int | None
     thoughtsTokenCount: int | None
     cachedContentTokenCount: int | None
+    promptTokensDetails: list[Share] | None
+    cacheTokensDetails: list[Share] | None
+
+
+class Statistics(TypedDict, total=False):
+    token_count: float
 
 
 class Embedding(TypedDict, total=False):
     values: list[float]
+    statistics: Statistics
 
 
 class Prediction(TypedDict, total=False):

@@ -78,7 +78,7 @@ def add_draft(request: HttpRequest, form: HandoffForm) -> None:
     try:
         text, basis = drafting.draft(form.handoff, request.user)
     except Capped:
-        messages.warning(request, _("Today's usage limit is reached."))
+        messages.warning(request, _("The usage limit is reached."))
     except Closed:
         messages.warning(request, _("No draft could be written."))
     except Misconfigured:

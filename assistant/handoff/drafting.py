@@ -57,6 +57,7 @@ def draft(handoff: Handoff, helper: User) -> tuple[str, Basis]:
         capped=False,
         guardrail=guardrails.DRAFT,
         model=setup.assistant.model,
+        assistant=setup.assistant.pk,
     )
     question, progress = _question(handoff, helper, setup.collections), Progress()
     if question.message:
@@ -72,7 +73,9 @@ def draft(handoff: Handoff, helper: User) -> tuple[str, Basis]:
 
 async def _answer(question: Question, profile: Profile, progress: Progress) -> None:
     model = chat_model(profile.model).name
-    async with spend.metered(question.asker, model, "draft") as progress.leg.meter:
+    async with spend.metered(
+        question.asker, model, "draft", profile.assistant
+    ) as progress.leg.meter:
         async for _event in answer(question, profile, progress):
             pass
 

@@ -19,5 +19,5 @@ from assistant.models.handoffs import Delivery, Handoff
 from assistant.models.mcp import McpServer, McpTool
 from assistant.models.organisation import Organisation
 from assistant.models.prices import Price
-from assistant.models.usage import Usage
+from assistant.models.usage import Month, Usage
 from assistant.models.widget import Widget

@@ -81,7 +81,7 @@ class Status(models.TextChoices):
     BLOCKED = "blocked", _("Blocked by the model")
     REJECTED = "rejected", _("Rejected by the model")
     UNAVAILABLE = "unavailable", _("Model unavailable")
-    CAPPED = "capped", _("Daily cap reached")
+    CAPPED = "capped", _("Usage limit reached")
     FAILED = "failed", _("Failed")
     SILENT = "silent", _("No speech")
     HANDED_OFF = "handed_off", _("Handed off")

@@ -21,7 +21,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from assistant.accounts.sso import provider
-from assistant.chat import faults, spend
+from assistant.chat import embedders, faults, spend
 from assistant.chat.faults import Kind
 from assistant.chat.question import Asker
 from assistant.database import visit, wait_for
@@ -80,7 +80,7 @@ async def examine(meters: dict[str, Meter], seconds: float) -> list[Finding]:
     chat, tools, embedding, *voice = await asyncio.gather(
         _check(_("Chat"), model, setting, _ask(hello, meter), seconds),
         _check(_("Tool round trip"), model, setting, _use_tool(meter), seconds),
-        _embed(seconds),
+        _embed(meters, seconds),
         _speak(meters, seconds),
         *[_listen(meters, seconds)] if settings.PARLOIR_MODE == "openai" else [],
     )
@@ -210,10 +210,12 @@ def _unused(name: str, setting: str) -> Finding:
     return Finding(name, "", "skipped", _("%(setting)s is not set.") % {"setting": setting})
 
 
-async def _embed(seconds: float) -> Finding:
+async def _embed(meters: dict[str, Meter], seconds: float) -> Finding:
     name, chosen = _("Embedding"), settings.PARLOIR_EMBEDDER
     if (source := embedder()) is None:
         advice = _("PARLOIR_EMBEDDER is none: search uses keywords only.")
         return Finding(name, "", "skipped", advice)
     setting = "PARLOIR_LOCAL_MODEL" if chosen == "local" else f"{chosen.upper()}_EMBED_MODEL"
-    return await _check(name, source.model, setting, source.passages(["Test"], ["Hello."]), seconds)
+    with embedders.charged_to(meters[source.model]):
+        call = source.passages(["Test"], ["Hello."])
+        return await _check(name, source.model, setting, call, seconds)

@@ -30,7 +30,7 @@ class Transcriber:
     def read(self, picture: bytes, user: User) -> str:
         asker, model, meter = Asker(user), chat_model(), Meter()
         if spend.wait(asker):
-            raise TranscriptionError(_("Your daily limit of tokens is reached."))
+            raise TranscriptionError(_("The usage limit is reached."))
         page = Message("user", [Image("image/jpeg", b64encode(picture).decode())])
         try:
             reply = async_to_sync(model.generate)(Request(INSTRUCTIONS, [page]), meter)

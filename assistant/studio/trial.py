@@ -72,7 +72,7 @@ def view(request: HttpRequest, pk: int) -> HttpResponse:
         except NotFound:
             context["errors"] = [_("This assistant is not open to you.")]
         except Capped:
-            context["errors"] = [_("Today's usage limit is reached.")]
+            context["errors"] = [_("The usage limit is reached.")]
     return render(request, "studio/trial.html", context)
 
 
@@ -105,7 +105,9 @@ async def _try(question: Question, profile: Profile, payer: User) -> Progress:
     """A sensitive call only ever gets as far as its card, which nobody can confirm."""
     progress, model = Progress(), chat_model(profile.model).name
     try:
-        async with spend.metered(Asker(payer), model, "trial") as progress.leg.meter:
+        async with spend.metered(
+            Asker(payer), model, "trial", profile.assistant
+        ) as progress.leg.meter:
             async for _event in answer(question, profile, progress):
                 pass
     finally:  # reads really ran, with this user's rights

@@ -14,7 +14,7 @@ from assistant.llm.client import Client
 from assistant.llm.codec import clean, decode, encode
 from assistant.llm.errors import Misconfigured, Transient
 from assistant.llm.messages import Audio, Image, Json, Reply, Request, Restart
-from assistant.llm.meter import BYTES_PER_TOKEN, Meter
+from assistant.llm.meter import AUDIO_TOKENS_A_SECOND, BYTES_PER_TOKEN, Bill, Meter
 
 from . import bodies
 from .refusals import MALFORMED, SERVER, explain, foreign
@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 _BATCH_SIZE = 32  # the most that Hugging Face's server takes by default
 _AUDIO_BYTES_PER_TOKEN = 160  # Base64 of 32 kbit/s speech, at 32 tokens a second.
+_SPOKEN_TOKENS_A_SECOND = 21  # $0.015 a minute, at the $12 a million of gpt-4o-mini-tts
 # Servers tell a recording's format by its file's name.
 _EXTENSIONS = {"mpeg": "mp3", "mp4": "m4a", "wave": "wav", "opus": "ogg"}
 
@@ -58,7 +59,12 @@ class OpenAI(Client):
         return self.streamed(order, partial(Draft, body, self._habits))
 
     async def embed(
-        self, model: str, texts: Sequence[str], *, attempts: int = ATTEMPTS
+        self,
+        model: str,
+        texts: Sequence[str],
+        *,
+        attempts: int = ATTEMPTS,
+        meter: Meter | None = None,
     ) -> list[list[float]]:
         """A vector for each text, as wide as the server makes them."""
         vectors: list[list[float]] = []
@@ -66,7 +72,8 @@ class OpenAI(Client):
         for start in range(0, len(texts), _BATCH_SIZE):
             batch = list(texts[start : start + _BATCH_SIZE])
             payload = encode({"model": model, "input": batch, "encoding_format": "float"})
-            order = self._order(model, "OPENAI_EMBED_MODEL", "embeddings", payload)
+            estimate = math.ceil(len("".join(batch).encode(errors="replace")) / BYTES_PER_TOKEN)
+            order = self._order(model, "OPENAI_EMBED_MODEL", "embeddings", payload, meter, estimate)
             read = partial(_from_json, partial(_vectors, len(batch)))
             vectors += await self.whole(order, read, attempts)
         return vectors
@@ -85,12 +92,12 @@ class OpenAI(Client):
             math.ceil(len(audio.data) / _AUDIO_BYTES_PER_TOKEN),
             content_type=form.headers["content-type"],
         )
-        return await self.whole(order, partial(_from_json, lambda r: clean(r["text"].strip())))
+        return await self.whole(order, partial(_from_json, _transcript))
 
     async def speak(self, model: str, text: str, voice: str, meter: Meter) -> bytes:
         """The text, spoken, as a WAV file."""
         payload = encode({"model": model, "input": text, "voice": voice, "response_format": "wav"})
-        estimate = math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
+        estimate = math.ceil(len(text) / BYTES_PER_TOKEN)  # some are sold by the character
         order = self._order(model, "OPENAI_TTS_MODEL", "audio/speech", payload, meter, estimate)
         return await self.whole(order, _wav)
 
@@ -100,8 +107,8 @@ class OpenAI(Client):
         setting: str,
         path: str,
         payload: bytes,
-        meter: Meter | None = None,
-        estimate: int = 0,
+        meter: Meter | None,
+        estimate: int,
         using: tuple[str, ...] = (),
         content_type: str = "application/json",
     ) -> Order:
@@ -134,7 +141,7 @@ def _url(base: str, path: str) -> httpx.URL:
     return url.copy_with(path=f"{url.path.rstrip('/')}/{path}")
 
 
-def _from_json(read: Callable[[Json], T], attempt: Attempt, body: bytes) -> T:
+def _from_json(read: Callable[[Json, Bill], T], attempt: Attempt, body: bytes) -> T:
     try:
         response = decode(body)[0]
     except Transient:
@@ -143,12 +150,22 @@ def _from_json(read: Callable[[Json], T], attempt: Attempt, body: bytes) -> T:
         raise attempt.order.refusal(200, body)
     attempt.answered()
     try:
-        return read(response)
+        return read(response, attempt.bill)
     except MALFORMED:
         raise foreign() from None
 
 
-def _vectors(count: int, response: Json) -> list[list[float]]:
+def _transcript(response: Json, bill: Bill) -> str:
+    """A model counts either tokens or seconds, if anything."""
+    usage = response.get("usage") or {}
+    timed = math.ceil(float(usage.get("seconds") or 0) * AUDIO_TOKENS_A_SECOND)
+    heard = int(usage.get("input_tokens") or 0) or timed or bill.estimate
+    bill.charge(heard, int(usage.get("output_tokens") or 0), audio=heard)
+    return clean(response["text"].strip())
+
+
+def _vectors(count: int, response: Json, bill: Bill) -> list[list[float]]:
+    bill.charge(int((response.get("usage") or {}).get("prompt_tokens") or 0) or bill.estimate)
     items = sorted(response["data"], key=lambda item: item.get("index") or 0)
     vectors = [item["embedding"] for item in items]
     widths = {len(vector) for vector in vectors if math.isfinite(sum(vector))}
@@ -167,4 +184,8 @@ def _wav(attempt: Attempt, body: bytes) -> bytes:
     if not 0 < struct.unpack_from("<I", wav, start - 4)[0] <= size:
         struct.pack_into("<I", wav, 4, len(wav) - 8)
         struct.pack_into("<I", wav, start - 4, size)
+    # The reply has no count, and the sound is most of the price.
+    if bytes_a_second := int.from_bytes(body[:start].partition(b"fmt ")[2][12:16], "little"):
+        spoken = math.ceil(size / bytes_a_second * _SPOKEN_TOKENS_A_SECOND)
+        attempt.bill.charge(attempt.bill.estimate, spoken)
     return bytes(wav)

@@ -4,7 +4,11 @@ import threading
 import pytest
 from django.utils import timezone
 
-from assistant.models import Conversation, Turn, Usage
+from assistant.chat import spend
+from assistant.chat.question import Asker
+from assistant.llm import Meter
+from assistant.models import Conversation, Month, Turn, Usage
+from knowledge.embedding.indexing import embed_pending
 from tests.clients import CHAT, PUBLIC_CHAT, in_process
 from tests.servers import eventually
 from tests.standin import say
@@ -83,3 +87,70 @@ async def test_the_visitors_budget_is_released_through_the_day(
     settings.TIME_ZONE, settings.PARLOIR_DAILY_TOKENS_PUBLIC = f"Etc/GMT{-ahead:+d}", cap
     await Usage.objects.acreate(day=timezone.localdate(), account="visitors", prompt=spent)
     assert (await ask_as_visitor("Hi"))["degraded"] == paced
+
+
+@pytest.fixture
+def embedding(assistant, settings):
+    settings.PARLOIR_EMBEDDER = "gemini"
+    return settings.GEMINI_EMBED_MODEL
+
+
+async def counted(**filters):
+    rows = Usage.objects.filter(**filters).values_list("model", "feature", "assistant")
+    return {row async for row in rows}
+
+
+async def test_a_visitors_embedding_counts_once_in_the_figures_and_in_their_cap(
+    ask_as_visitor, embedding, settings
+):
+    await ask_as_visitor("When does the shop open?")
+    assert await counted(account="visitors") == {
+        (settings.GEMINI_MODEL, "chat", 1),
+        (embedding, "chat", 1),
+    }
+    spent = [row.prompt + row.output async for row in Usage.objects.filter(account="visitors")]
+    assert (await Usage.objects.aget(account__startswith="address:")).prompt == sum(spent)
+
+
+async def test_the_search_route_counts_and_keeps_to_keywords_past_the_cap(
+    staff, embedding, handbook, standin, settings
+):
+    async def search():
+        return (await staff.post("/api/v1/knowledge/search", json={"query": "shop opens"})).json()
+
+    await search()
+    assert await counted(account__startswith="user:") == {(embedding, "search", 1)}
+    await spend_all_of("user:", settings.PARLOIR_DAILY_TOKENS_USER)
+    found = await search()
+    assert found["mode"] == "keyword" and found["results"] and len(standin.embed_requests) == 1
+
+
+def test_indexing_is_the_sites_and_waits_only_for_the_budget(embedding, handbook, settings):
+    settings.PARLOIR_DAILY_TOKENS_PUBLIC = settings.PARLOIR_MONTHLY_BUDGET = 5
+    Usage.objects.create(day=timezone.localdate(), account="site", prompt=10**9)
+    Month.objects.create(first_day=timezone.localdate().replace(day=1), cost=5)
+    paused = embed_pending()
+    assert paused.pending == 4 and "budget" in paused.error
+    settings.PARLOIR_MONTHLY_BUDGET = 6
+    assert embed_pending().embedded == 4 and not spend.reached()
+    assert Usage.objects.get(account="site", model=embedding, feature="index").prompt > 40
+
+
+async def test_a_spent_budget_degrades_everyone_until_the_next_month(
+    ask, ask_as_visitor, staff, standin, settings
+):
+    settings.PARLOIR_MONTHLY_BUDGET, first = 5, timezone.localdate().replace(day=1)
+    await Month.objects.acreate(first_day=first, cost=5)
+    assert (await ask("Hi"))["degraded"] and (await ask_as_visitor("Hi"))["degraded"]
+    refused = await staff.post("/api/v1/ai/tts", json={"text": "Hello."})
+    assert refused.status_code == 429 and 0 < int(refused.headers["retry-after"]) < 32 * 86400
+    assert not standin.requests
+    await Month.objects.aupdate(first_day=(first - timezone.timedelta(days=1)).replace(day=1))
+    assert not (await ask("Hi"))["degraded"]
+
+
+def test_one_model_may_both_chat_and_embed(embedding, ana):
+    for _ in range(2):
+        spend.record(Asker(ana), embedding, "chat", Meter(10, 1, 2, cached=3, audio=4, embedded=5))
+    row = Usage.objects.values_list("prompt", "output", "thoughts", "cached", "audio").get()
+    assert row == (30, 2, 4, 6, 8)

@@ -108,7 +108,10 @@ async def test_usage_is_the_last_report_and_not_a_sum(gemini, standin):
 async def test_recorded_embeddings_become_unit_vectors(request, standin, name):
     backend, model, count = EMBEDDINGS[name]
     standin.script_embed(recorded(name))
-    vectors = await request.getfixturevalue(backend).embed(model, ["a"] * count, query=False)
+    client, meter = request.getfixturevalue(backend), Meter()
+    vectors = await client.embed(model, ["a" * 400] * count, query=False, meter=meter)
+    counted = {"embed_2_batch": 4, "embed_vertex_embed_content": 11, "embed_vertex_predict": 4}
+    assert meter == Meter(counted.get(name, 100))  # or else estimated
     assert [len(vector) for vector in vectors] == [768] * count
     assert [math.hypot(*vector) for vector in vectors] == pytest.approx([1] * count, abs=1e-5)
 

@@ -144,6 +144,15 @@ async def test_a_caller_can_accept_an_empty_answer_at_once(gemini, standin):
     assert (await gemini.generate(MODEL, asking(), Meter(), allow_empty=True)).text == ""
 
 
+async def test_audio_that_was_not_cached_is_counted_apart(gemini, standin):
+    heard = [{"modality": "TEXT", "tokenCount": 10}, {"modality": "AUDIO", "tokenCount": 40}]
+    usage = {"promptTokenCount": 50, "promptTokensDetails": heard, "cachedContentTokenCount": 15}
+    usage["cacheTokensDetails"] = [{"modality": "AUDIO", "tokenCount": 15}]
+    standin.script(sse(event({"text": "Hi"}, finish="STOP", usageMetadata=usage)))
+    await streamed(gemini, meter=(meter := Meter()))
+    assert meter == Meter(50, 1, cached=15, audio=25)
+
+
 async def test_the_meter_adds_up_attempts_but_not_errors(gemini, standin):
     usage = {"promptTokenCount": 50, "cachedContentTokenCount": 40, "thoughtsTokenCount": 7}
     last = event({"text": "Hi"}, finish="STOP", usageMetadata={"candidatesTokenCount": 3})

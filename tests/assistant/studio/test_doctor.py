@@ -26,7 +26,7 @@ def test_all_four_are_tried_and_their_tokens_counted(service, editor):
     assert [each.outcome for each in findings(editor).values()] == ["ok"] * 4
     assert "functionResponse" in str(service.requests[-1])
     assert len(service.tts_requests) == len(service.embed_requests) == 1
-    assert Usage.objects.filter(feature="test", account=f"user:{editor.user.pk}").count() == 2
+    assert Usage.objects.filter(feature="test", account=f"user:{editor.user.pk}").count() == 3
 
 
 def test_each_failure_says_what_to_fix(service, editor):

@@ -81,11 +81,11 @@ def test_the_cap_stops_it_and_what_was_read_is_kept(work, run, settings, admin_c
     run(MIXED)
     page = press(admin_client)
     assert work(say("Lunch is at noon.")) == [(1, False), (2, True)]
-    assert "daily limit of tokens" in page() and "scanned page (page 3)" in page()
+    assert "usage limit" in page() and "scanned page (page 3)" in page()
     settings.PARLOIR_DAILY_TOKENS_USER = 10**6
     press(admin_client)
     work(say("Half of a", finish="MAX_TOKENS"))
-    assert "daily limit of tokens" not in page() and "scanned page (page 3)" in page()
+    assert "usage limit" not in page() and "scanned page (page 3)" in page()
 
 
 def test_a_file_of_scans_is_taken_only_to_be_transcribed(work, admin_client):

@@ -141,6 +141,25 @@ async def test_a_recording_is_sent_as_a_file_named_for_its_format(connect, stand
     assert standin.stt_requests == [sent] and meter.total
 
 
+async def test_embeddings_and_sound_take_the_servers_count_or_else_an_estimate(model, standin):
+    client, clip = model.client, Audio("audio/wav", "A" * 1600)
+    standin.script_embed(raw({"data": [{"embedding": [1]}], "usage": {"prompt_tokens": 7}}))
+    for tokens in (7, 100):
+        await client.embed("minilm", ["a" * 400], meter=(meter := Meter()))
+        assert meter == Meter(tokens)
+    for usage, heard, written in [
+        ({"seconds": 2}, 64, 0),
+        ({"input_tokens": 14, "output_tokens": 3}, 14, 3),
+        (None, 10, 0),
+    ]:
+        standin.script_stt(raw({"text": "Hi", "usage": usage}))
+        await client.transcribe("whisper", clip, meter := Meter())
+        assert meter == Meter(heard, written, audio=heard)
+    standin.script_tts(audio(tone(1)))
+    await client.speak("kokoro", "Сайн уу?", "alloy", meter := Meter())
+    assert meter == Meter(2, 21)
+
+
 async def test_speech_is_a_wav_file_with_its_true_length(connect, standin):
     endless = bytearray(tone(0.1))
     struct.pack_into("<I", endless, 40, 2**32 - 1)
