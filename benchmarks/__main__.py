@@ -1,53 +1,95 @@
-"""`make bench`: Parloir beside its peers. It takes about 30 minutes."""
+"""`make bench`: Parloir beside its peers. docs/performance.md gives the method."""
 
 import argparse
 import json
+from contextlib import contextmanager
 from pathlib import Path
 
 import uvloop
 
-from benchmarks.race import report
+from benchmarks.race import report, webui
 from benchmarks.race.measures import Contender
-from benchmarks.race.stage import stage
+from benchmarks.race.stage import CHARACTERS, stage
 
+KINDS = ["visitor", "staff", "hr"]  # in this order, since staff find the corpus restricted
 FORMS = {
     "parloir": ["first"],
+    "open-webui": ["first"],
     "google-genai": ["first", "view", "tool"],
     "pydantic-ai": ["first", "tool"],
     "django-ai-assistant": ["first", "tool"],
     "bare": ["first"],
 }
+WIRES = {
+    "openai": ["parloir", "open-webui"],
+    "gemini": [name for name in FORMS if name != "open-webui"],
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("--only", nargs="+", choices=FORMS, default=list(FORMS))
-parser.add_argument("--no-load", action="store_true", help="skip the search for the load held")
-parser.add_argument("--chart", type=Path, help="where to write the SVG")
-parser.add_argument("--provider", choices=["gemini", "openai"], default="gemini")
+option = parser.add_argument
+option("--only", nargs="+", choices=FORMS, help="by default, all that speak the provider's wire")
+option("--provider", choices=WIRES, help="by default openai, unless --only needs gemini")
+option("--kinds", nargs="+", choices=KINDS, default=KINDS)
+option("--forms", nargs="+", choices=report.FORMS, default=["first"], help="of the libraries")
+option("--characters", type=int, default=CHARACTERS, help="of passages, for every contender")
+option("--rounds", type=int, default=3, help="of 80 answers, for the CPU")
+option("--load", nargs="*", choices=KINDS, default=KINDS[:2], help="whose load to search for")
+option("--no-load", action="store_const", const=[], dest="load")
+option("--webui-store", choices=webui.STORES, default=webui.STORES[0])
+option("--webui-workers", type=int, default=2)
+option("--chart", type=Path, help="where to write the SVG")
 options = parser.parse_args()
-if options.provider == "openai":  # the peers are written for Gemini
-    options.only = ["parloir"]
+names = set(options.only or ())
+provider = options.provider or ("openai" if names <= {*WIRES["openai"]} else "gemini")
+if strangers := names - {*WIRES[provider]}:
+    parser.error(f"{min(strangers)} does not speak {provider}'s wire: give it a run of its own.")
+
+
+def entrants(kind):
+    for name in options.only or WIRES[provider]:
+        for form in FORMS[name]:
+            wanted = form in options.forms or name in WIRES["openai"]
+            # Open WebUI has neither visitors nor the HR tools, and the plain view has no staff.
+            only = "staff" if name == "open-webui" else "visitor" if form == "view" else kind
+            if wanted and kind == only:
+                yield name, form
+
+
+@contextmanager
+def running(common, kind, name, form):
+    if name == "open-webui":
+        site = webui.WebUI(common, options.webui_store, common.env)
+        with site.serve():
+            door = site.furnish(common)
+        common.sql("CHECKPOINT")
+        with site.serve(options.webui_workers) as server:
+            yield Contender(common, server, door, kind)
+    else:
+        with common.serve(name, form) as server:
+            yield Contender(common, server, common.door(server, kind, name, form), kind, form)
 
 
 async def measure(contender, name, form):
-    figures = {kind: await contender.cost(kind) for kind in contender.floor}
-    if name == "parloir":
-        figures["repeated_ms"] = await contender.repeated()
-    if form != "tool" and not options.no_load:
-        figures["load"] = await contender.load("knowledge")
-    if form == "first" and name in ("parloir", "google-genai") and not options.no_load:
-        figures["staff_load"] = await contender.load("staff")
+    figures = await contender.cost(options.rounds)
+    print(" ", json.dumps(figures), flush=True)
+    if (name, contender.kind) == ("parloir", "visitor"):
+        print(f"  A repeated question: {await contender.repeated()} ms", flush=True)
+    if form != "tool" and contender.kind in options.load:
+        figures["load"] = await contender.load(figures)
+        print(" ", json.dumps(figures["load"]), flush=True)
     return figures
 
 
 results = {}
-with stage(options.provider) as common:
-    for name in options.only:
-        for form in FORMS[name]:
-            print(name + report.FORMS[form], flush=True)
-            with common.serve(name, form) as server:
-                figures = uvloop.run(measure(Contender(common, server, form), name, form))
-            print(" ", json.dumps(figures), flush=True)
-            results[name, form] = figures
+with stage(provider, options.characters) as common:
+    for kind in sorted(set(options.kinds), key=KINDS.index):
+        if kind != "visitor":
+            common.restrict()
+        for name, form in entrants(kind):
+            print(f"{name}{report.FORMS[form]}: {kind}", flush=True)
+            with running(common, kind, name, form) as contender:
+                figures = uvloop.run(measure(contender, name, form))
+            results.setdefault(kind, {})[name, form] = figures
 print(report.table(results))
 if options.chart:
     options.chart.write_text(report.chart(results))

@@ -9,9 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 from assistant.api import questions
 from assistant.api.sse import frame
 from assistant.chat.question import Asker, Question
-from config import asgi, urls
-
-ROUTE = "public/ai/chat/stream"
+from config import urls
 
 
 @csrf_exempt
@@ -21,6 +19,4 @@ async def view(request):
     return StreamingHttpResponse(frames, content_type="text/event-stream")
 
 
-def install():
-    urls.urlpatterns.insert(0, path(ROUTE, view))
-    asgi.DIRECT[f"/{ROUTE}"] = asgi.django
+urlpatterns = [path("public/ai/chat/plain", view), *urls.urlpatterns]

@@ -1,4 +1,4 @@
-"""Parloir's settings, with the one peer that is a Django app."""
+"""Parloir's settings, with the peer as an app."""
 
 import os
 
@@ -6,3 +6,6 @@ from config.settings import *  # noqa: F403
 
 if os.environ["PEER"] == "with_django_ai_assistant":
     INSTALLED_APPS += ["django_ai_assistant"]  # noqa: F405
+INSTALLED_APPS += ["benchmarks.peers"]
+if os.environ["FORM"] == "view":
+    ROOT_URLCONF = "benchmarks.peers.plain"

@@ -1,9 +1,12 @@
 """Askers that cost next to nothing, since they share two cores with what they measure."""
 
 import asyncio
-import json
+import socket
 import time
 from dataclasses import dataclass
+from math import inf
+
+import orjson
 
 PATIENCE = 30
 
@@ -14,49 +17,72 @@ class Timing:
     end: float
 
 
+@dataclass(frozen=True)
+class Door:
+    """Where Parloir, or a peer in its server, streams an answer."""
+
+    port: int
+    path: str
+    token: str = ""
+    signature: bytes = b""  # What ends a peer's reply, lest Parloir be measured in its place.
+    word = b"event: delta"
+
+    def body(self, message):
+        return {"message": message, "lang": "en"}
+
+    def is_right(self, received, expected):
+        reply, _, rest = received.partition(b"event: done")[2].partition(b'"html"')
+        return expected in reply and self.signature in reply and b'"degraded":false' in rest
+
+
 class _Asker(asyncio.Protocol):
-    def __init__(self):
-        self.first_word, self.received = None, b""
+    def __init__(self, word, heard):
+        self.word, self.heard, self.received = word, heard, bytearray()
+        self.started, self.first_word = time.perf_counter(), None
         self.closed = asyncio.get_running_loop().create_future()
+
+    def connection_made(self, transport):
+        self.socket = transport.get_extra_info("socket")
 
     def data_received(self, data):
         self.received += data
-        if self.first_word is None and b"event: delta" in self.received:
-            self.first_word = time.perf_counter()
+        if self.first_word is None and self.word in self.received:
+            self.first_word = time.perf_counter() - self.started
+            # The kernel keeps the other chunks, and wakes us once more, at the end.
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, 2**15)
+            self.heard(self.first_word)
 
     def connection_lost(self, error):
-        if not self.closed.done():
-            self.closed.set_result(time.perf_counter())
+        self.closed.set_result(time.perf_counter() - self.started)
 
 
-async def ask(port, message, expected, token=None):
+async def ask(door, message, expected, heard=lambda seconds: None):
     """Time one streamed answer. One that is wrong, degraded or missing takes for ever."""
-    body = json.dumps({"message": message, "lang": "en"}).encode()
+    body = orjson.dumps(door.body(message))
     head = [
-        f"POST {'/api/v1' if token else '/public'}/ai/chat/stream HTTP/1.1",
+        f"POST {door.path} HTTP/1.1",
         "Host: localhost",
         "Connection: close",
         "Content-Type: application/json",
         f"Content-Length: {len(body)}",
-        *([f"Authorization: Bearer {token}"] if token else []),
+        *([f"Authorization: Bearer {door.token}"] if door.token else []),
     ]
-    started = time.perf_counter()
-    loop = asyncio.get_running_loop()
-    transport, asker = await loop.create_connection(_Asker, "127.0.0.1", port)
+    loop, asker = asyncio.get_running_loop(), _Asker(door.word, heard)
+    transport, _ = await loop.create_connection(lambda: asker, "127.0.0.1", door.port)
     transport.write("\r\n".join([*head, "", ""]).encode() + body)
-    await asyncio.wait([asker.closed], timeout=PATIENCE)
-    transport.abort()
-    done = asker.received.partition(b"event: done")[2].partition(b'"html"')
-    if not (asker.closed.done() and expected in done[0] and b'"degraded":false' in done[2]):
-        return Timing(float("inf"), float("inf"))
-    return Timing(asker.first_word - started, asker.closed.result() - started)
+    giving_up = loop.call_later(PATIENCE, transport.abort)
+    end = await asker.closed
+    giving_up.cancel()
+    if asker.first_word and door.is_right(asker.received, expected):
+        return Timing(asker.first_word, end)
+    return Timing(inf, inf)
 
 
-async def steadily(asking, rate, seconds):
+async def steadily(asking, rate, seconds, until=lambda: False):
     """Start `rate` askers a second, whether or not the earlier ones have been answered."""
     started, tasks = time.perf_counter(), []
-    for n in range(round(rate * seconds)):
-        await asyncio.sleep(started + n / rate - time.perf_counter())
+    while len(tasks) < round(rate * seconds) and not until():
+        await asyncio.sleep(started + len(tasks) / rate - time.perf_counter())
         tasks.append(asyncio.create_task(asking()))
     return await asyncio.gather(*tasks)
 

@@ -1,99 +1,137 @@
-"""What is measured of one running server."""
+"""What is measured of one running server, with one kind of question."""
 
+import os
 import statistics
+import time
+from functools import partial
 from math import inf
 
 import psutil
 
+from benchmarks.race import usage
 from benchmarks.race.load import ask, in_turn, steadily
 
 FIRST_TOKEN, EMBEDDING, CHUNKS, ASKERS = 0.4, 0.1, 20, 20
-STREAM_SECONDS, LOAD_SECONDS, ADDED_LIMIT = 5, 10, 0.25
+STREAM_SECONDS, LOAD_SECONDS, ADDED_LIMIT, LATE_SHARE = 5, 10, 0.25, 0.05
+STEP, PRECISION = 1.15, 1.08  # Ratios between two rates.
 HR_QUESTION = "Compare the RTT of Camille Martin and Karim Benali"
 
 
 class Contender:
-    def __init__(self, stage, server, form):
-        self.stage, self.port = stage, int(server.url.rpartition(":")[2])
+    def __init__(self, stage, server, door, kind="visitor", form="first"):
+        self.stage, self.door, self.kind = stage, door, kind
         self.process = psutil.Process(server.process.pid)
         first = form != "tool"
         # The stand-in's own delays before the first word.
-        self.floor = {
-            "knowledge": EMBEDDING + FIRST_TOKEN * (1 if first else 2),
-            "staff": EMBEDDING + FIRST_TOKEN * (1 if first else 2),
-            "hr": EMBEDDING * first + FIRST_TOKEN * 3,
-        }
+        if kind == "hr":
+            self.floor = EMBEDDING * first + FIRST_TOKEN * 3
+        else:
+            self.floor = EMBEDDING + FIRST_TOKEN * (1 if first else 2)
 
     def pace(self, duration):
         return self.stage.standin(
             first_token=FIRST_TOKEN, embed_delay=EMBEDDING, chunks=CHUNKS, duration=duration
         )
 
-    def knowledge(self):
-        return ask(self.port, next(self.stage.questions), b"[1]")
+    def ask(self, **options):
+        if self.kind == "hr":
+            return ask(self.door, HR_QUESTION, b"Benali has 9", **options)
+        return ask(self.door, next(self.stage.questions), b"[1]", **options)
 
-    def staff(self):
-        return ask(self.port, next(self.stage.questions), b"[1]", self.stage.token)
-
-    def hr(self):
-        return ask(self.port, HR_QUESTION, b"Benali has 9", self.stage.token)
-
-    async def cost(self, kind):
+    async def cost(self, rounds):
         """The first word and tokens of a lone answer, and its CPU among twenty askers."""
-        asking = getattr(self, kind)
         self.pace(0.5)
-        await in_turn(asking, ASKERS, 1)  # to warm up
+        await in_turn(self.ask, ASKERS, 1)  # to warm up
+        usage.settle(self.process)
         self.pace(0.5)
-        alone = await steadily(asking, 4, 3)
+        alone = await steadily(self.ask, 4, 3)
+        characters = self.stage.passages_sent()
         tokens = self.pace(0.5)["tokens"] / len(alone)
         first_word = statistics.median(timing.first_word for timing in alone)
-        server, database = sorted([await self._cpu_each(asking) for _ in range(3)])[1]
+        costs = [await self._cost_among_askers() for _ in range(rounds)]
         return {
             "first_word_ms": round(1000 * first_word),
-            "over_floor": round(first_word / self.floor[kind], 3),
-            "cpu_ms": round(server, 1),
-            "postgres_ms": round(database, 1),
+            "over_floor": round(first_word / self.floor, 3),
+            **sorted(costs, key=lambda each: each["cpu_ms"])[rounds // 2],
             "tokens": round(tokens),
+            "characters": round(characters / len(alone)),
         }
 
-    async def _cpu_each(self, asking):
-        before, timings, after = self._cpu(), await in_turn(asking, ASKERS, 4), self._cpu()
+    async def _cost_among_askers(self):
+        timings, cost = await self._counting(in_turn(self.ask, ASKERS, 4))
         assert all(timing.end < inf for timing in timings), "An answer was wrong."
-        return [1000 * (b - a) / len(timings) for a, b in zip(before, after, strict=True)]
+        return cost
 
     async def repeated(self):
         """Milliseconds for the whole answer to a question that was just asked."""
-        question = next(self.stage.questions)
-        await ask(self.port, question, b"[1]")
+        asking = partial(ask, self.door, next(self.stage.questions), b"[1]")
+        await in_turn(asking, 8, 2)  # Each process has a memory of its own.
         self.pace(0)
-        times = [(await ask(self.port, question, b"[1]")).end for _ in range(50)]
+        times = [(await asking()).end for _ in range(50)]
         assert self.pace(0)["calls"] == 0
         return round(1000 * statistics.median(times), 1)
 
-    async def load(self, kind):
-        """The highest rate held, to within a tenth, and the peak memory at 100 a second."""
-        held, lost, memory = 0, None, None
-        while not lost or lost - held > max(held / 10, 5):
-            rate = (held + lost) // 2 if lost else 2 * held or 25
-            # A second try, since anything else on the machine can spoil one.
-            if await self._holds(kind, rate) or await self._holds(kind, rate):
-                held, memory = rate, self._peak_memory() if rate == 100 else memory
+    async def load(self, cost):
+        """The highest rate held, with what an answer cost at that rate, and the memory."""
+        held, lost, retried, rate = {"rate": 0}, [], set(), _estimate(cost)
+        while True:
+            if figures := await self._try(rate):
+                held, lost = figures, [each for each in lost if each > rate]
             else:
-                lost = rate
-        return {"rate": held, "memory_mb_at_100": memory}
+                lost.append(rate)
+            low, high = held["rate"], min(lost, default=None)
+            if high is None:
+                rate = max(round(low * STEP), low + 1)
+            elif high > max(low * PRECISION, low + 1):
+                rate = (low + high) // 2 if low else min(int(high / STEP ** len(lost)), high - 1)
+                rate = max(rate, 1)
+            elif high not in retried:  # Anything else on the machine can spoil one try.
+                retried.add(rate := high)
+            else:
+                return held
 
-    async def _holds(self, kind, rate):
+    async def _try(self, rate):
         self.pace(STREAM_SECONDS)
-        timings = await steadily(getattr(self, kind), rate, LOAD_SECONDS)
-        first_words = sorted(timing.first_word for timing in timings)
-        added = first_words[int(0.95 * len(timings))] - self.floor[kind]
-        print(f"  {rate}/s: {1000 * added:.0f} ms added at p95", flush=True)
-        return added < ADDED_LIMIT and first_words[-1] < inf
+        late, allowed = [], LATE_SHARE * rate * LOAD_SECONDS
 
-    def _cpu(self):
-        backends = [self.stage.postgres, *self.stage.postgres.children()]
-        return sum(self.process.cpu_times()[:2]), sum(sum(p.cpu_times()[:4]) for p in backends)
+        def heard(seconds):
+            if seconds - self.floor >= ADDED_LIMIT:
+                late.append(seconds)
 
-    def _peak_memory(self):
-        with open(f"/proc/{self.process.pid}/status") as status:  # noqa: PTH123
-            return next(int(line.split()[1]) // 1024 for line in status if "VmHWM" in line)
+        asking = partial(self.ask, heard=heard)
+        timings, cost = await self._counting(
+            steadily(asking, rate, LOAD_SECONDS, until=lambda: len(late) > allowed)
+        )
+        failed = sum(timing.end == inf for timing in timings)
+        print(f"  {rate}/s: {len(late)} late and {failed} failed of {len(timings)}", flush=True)
+        if failed:
+            usage.settle(self.process)
+        if failed or len(late) > allowed:
+            return None
+        return {"rate": rate, **cost, "memory_mb": usage.megabytes(self.process)}
+
+    async def _counting(self, answers):
+        """Their timings, and everyone's CPU for each."""
+
+        def others():
+            return {
+                "postgres_ms": usage.cpu(self.stage.postgres),
+                "standin_ms": usage.cpu(self.stage.model),
+                "askers_ms": time.process_time(),
+            }
+
+        began, before = usage.cpu_by_process(self.process), others()
+        timings = await answers
+        spent = {name: seconds - before[name] for name, seconds in others().items()}
+        ended = usage.cpu_by_process(self.process)
+        spent = {"cpu_ms": sum(ended.values()) - sum(began.values()), **spent}
+        cost = {name: round(1000 * seconds / len(timings), 1) for name, seconds in spent.items()}
+        busy = [pid for pid in ended if ended[pid] - began.get(pid, 0) > spent["cpu_ms"] / 10]
+        return timings, cost | {"processes": len(busy)}
+
+
+def _estimate(cost):
+    """A Python process fills one core at most, and all parties share the machine."""
+    everyone = sum(cost[name] for name in ("cpu_ms", "postgres_ms", "standin_ms", "askers_ms"))
+    cores = len(os.sched_getaffinity(0))
+    return max(round(1000 * min(cost["processes"] / cost["cpu_ms"], cores / everyone)), 1)

@@ -1,48 +1,56 @@
 """The results of one run, as a Markdown table and a chart."""
 
 FORMS = {"first": "", "view": ", in a plain view", "tool": ", search as a tool"}
+KINDS = {"visitor": "visitor", "staff": "staff", "hr": "HR chain"}
 COLUMNS = [
     "",
-    "First word, knowledge",
-    "First word, HR chain",
-    "CPU, knowledge",
-    "CPU, staff",
-    "CPU, HR chain",
+    "Question",
+    "First word",
+    "CPU, server + PostgreSQL",
     "Load held",
-    "Load held, staff",
+    "Processes",
+    "Memory",
     "Tokens sent",
+    "Passage text",
+    "CPU, stand-in + askers",
 ]
 
 
 def table(results):
     rows = [COLUMNS, ["---"] * len(COLUMNS)]
-    ours = results.get(("parloir", "first"))
-    for (name, form), figures in results.items():
-        both = [figures["knowledge"], figures["hr"]]
-        costs = [(figures[kind], (ours or figures)[kind]) for kind in ("knowledge", "staff", "hr")]
-        loads = [figures.get("load"), figures.get("staff_load")]
-        rows.append(
-            [
-                name + FORMS[form],
-                *(f"{each['first_word_ms']} ms ({each['over_floor']:.2f}×)" for each in both),
-                *(
-                    f"{each['cpu_ms']} ms ({each['cpu_ms'] / our['cpu_ms']:.1f}×)"
-                    f" + {each['postgres_ms']}"
-                    for each, our in costs
-                ),
-                *(f"{load['rate']}/s" if load else "" for load in loads),
-                " / ".join(str(each["tokens"]) for each in both),
-            ]
-        )
+    for kind, entrants in results.items():
+        for (name, form), each in entrants.items():
+            ours, load = entrants.get(("parloir", "first"), each), each.get("load", {})
+            busiest = each | load
+            rows.append(
+                [
+                    name + FORMS[form],
+                    KINDS[kind],
+                    f"{each['first_word_ms']} ms ({each['over_floor']:.2f}×)",
+                    f"{each['cpu_ms']} + {each['postgres_ms']} ms ({_cpu(each) / _cpu(ours):.1f}×)",
+                    f"{load['rate']}/s" if load else "",
+                    str(busiest["processes"]),
+                    f"{load['memory_mb']} MB" if "memory_mb" in load else "",
+                    f"{each['tokens']:,}",
+                    f"{each['characters']:,}",
+                    f"{busiest['standin_ms']} + {busiest['askers_ms']} ms",
+                ]
+            )
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def _cpu(figures):
+    return round(figures["cpu_ms"] + figures["postgres_ms"], 1)
+
+
 def chart(results):
-    firsts = {name: figures for (name, form), figures in results.items() if form == "first"}
+    """Of the staff's question, or else of the first kind that was run."""
+    entrants = results.get("staff") or next(iter(results.values()))
+    firsts = {name: figures for (name, form), figures in entrants.items() if form == "first"}
     panels = {
-        "CPU per knowledge answer (ms)": lambda figures: figures["knowledge"]["cpu_ms"],
-        "CPU per HR chain (ms)": lambda figures: figures["hr"]["cpu_ms"],
-        "New streams a second held": lambda figures: figures["load"]["rate"],
+        "First word (ms)": lambda figures: figures["first_word_ms"],
+        "CPU per answer, with database (ms)": _cpu,
+        "New streams a second held": lambda figures: figures.get("load", {}).get("rate", 0),
     }
     height = 50 + 28 * len(firsts)
     shapes = [f'<rect width="900" height="{height}" rx="8" fill="#fff"/>']

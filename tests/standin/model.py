@@ -95,6 +95,8 @@ def _answer(body, turn, texts, question):
     for text in texts:
         if attached := re.search(r"<passages>(.*)</passages>", text, re.DOTALL):
             return _quote(json.loads(attached[1]))
+        if source := re.search(r'<source id="(\d+)" [^>]*>([^<]+)', text):  # Open WebUI's form
+            return _quote({"n": source[1], "content": source[2]})
     greeting = re.fullmatch(r"(hi|hello|thanks|bonjour|merci)\W*", question, re.IGNORECASE)
     if not greeting and (search := tools.get("search_knowledge")):
         schema = next((value for key, value in search.items() if key.startswith("param")), {})

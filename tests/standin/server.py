@@ -96,6 +96,7 @@ class StandIn:
             app.router.add_post(prefix + "/models/{model:[^:/]*}:{method}", self._handle)
         app.router.add_post(f"/v1/{{path:{'|'.join(openai.PATHS)}}}", self._handle)
         app.router.add_route("*", "/control", self._control)
+        app.router.add_get("/requests", self._requests)
         runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05
         )
@@ -112,11 +113,16 @@ class StandIn:
             if changes.pop("reset", False):
                 self.counters.clear()
                 self.refused.clear()
+                self.requests.clear()
             self.behaviour = replace(self.behaviour, **changes)
         names = ("calls", *_METHODS, "bytes", "tokens")
         state = {name: self.counters[name] for name in names}
         state |= {"open_streams": self.open_streams, "refused": self.refused}
         return web.json_response(state | {"behaviour": asdict(self.behaviour)})
+
+    async def _requests(self, request):
+        """The chat requests that are remembered, since the last reset."""
+        return web.json_response(self.requests)
 
     async def _handle(self, request):
         self.open_streams += 1
