@@ -1,10 +1,10 @@
-"""Run by `manage.py shell`: the asker becomes a group's member who came by single sign-on."""
+"""Run in Parloir's shell: the asker joins a group by single sign-on, and models get a price."""
 
 from django.conf import settings
 from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
-from assistant.models import Identity
+from assistant.models import Identity, Price
 
 
 def enrol(username, group, other_group):
@@ -19,3 +19,5 @@ def enrol(username, group, other_group):
         signed_in_at=timezone.now(),
     )
     identity.synced.add(team)
+    for model in filter(None, [settings.OPENAI_MODEL, settings.OPENAI_EMBED_MODEL]):
+        Price.objects.create(model=model, input=1, output=1)  # or the budget would count nothing

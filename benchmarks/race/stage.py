@@ -151,6 +151,7 @@ def empty_stage(provider, characters):
             "PARLOIR_RATE_PUBLIC": "1000000/m",
             "PARLOIR_DAILY_TOKENS_USER": str(10**12),
             "PARLOIR_DAILY_TOKENS_PUBLIC": str(10**12),
+            "PARLOIR_MONTHLY_BUDGET": str(10**6),
             "PARLOIR_MAX_STREAMS": "5000",
             "PARLOIR_GRACE_SECONDS": "1",
         }

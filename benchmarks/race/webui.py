@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx
@@ -102,7 +102,8 @@ class WebUI:
 
             def started():
                 assert process.poll() is None, server.log
-                return server.log.count("Application startup complete") >= workers
+                with suppress(httpx.TransportError):
+                    return self.client.get(f"{url}/health").is_success
 
             try:
                 eventually(started, seconds=300)

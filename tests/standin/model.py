@@ -10,6 +10,7 @@ import zlib
 
 from .rules import current_turn, declarations, found
 from .script import audio, call, calls, raw, say
+from .wire import dumps
 
 DONT_KNOW = "I don't know."
 HEARD = "What are your opening hours?"  # What any audio is taken to say.
@@ -45,8 +46,8 @@ def embeddings(body):
         values = embedding(body["instances"][0]["content"], size)
         return raw({"predictions": [{"embeddings": {"values": values}}]})
     if "requests" in body:
-        return raw({"embeddings": [_embed(one) for one in body["requests"]]})
-    return raw({"embedding": _embed(body)})
+        return raw(dumps({"embeddings": [_embed(one) for one in body["requests"]]}))
+    return raw(dumps({"embedding": _embed(body)}))
 
 
 def tone(seconds):

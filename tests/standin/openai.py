@@ -75,7 +75,8 @@ def unscripted(kind, body, width):
         return model.chat(_as_gemini(body))
     if kind == "embed":
         vectors = [model.embedding(text, width) for text in body["input"]]
-        return raw({"data": [{"index": i, "embedding": each} for i, each in enumerate(vectors)]})
+        data = [{"index": i, "embedding": each} for i, each in enumerate(vectors)]
+        return raw(dumps({"data": data}))
     return say(model.HEARD) if kind == "stt" else audio(model.tone(0.1 + len(body["input"]) / 2000))
 
 
