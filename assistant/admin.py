@@ -6,6 +6,7 @@ import assistant.handoff.admin
 import assistant.insights.audit
 import assistant.insights.gaps
 import assistant.studio.assistants
+import assistant.studio.checks.admin
 import assistant.studio.mcp.servers
 import assistant.studio.mcp.tools
 import assistant.studio.organisation

@@ -1,6 +1,6 @@
 """Finds the assistant that is asked, with all that an answer needs of it, in one query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -57,6 +57,12 @@ def by_id(user: User | None, pk: int | None) -> Setup | None:
     return next(iter(_select(user, "a.id = %s", pk)), None)
 
 
+def for_member(groups: frozenset[str], pk: int | None) -> Setup | None:
+    """The same for any staff member who is in these groups and no others."""
+    setup = by_id(None, pk)
+    return setup and replace(setup, groups=groups, admitted=_admits(setup.assistant, groups))
+
+
 def named(asker: Asker, slug: str) -> Setup:
     """With no slug, the default one. One that the asker may not use does not exist."""
     test, key = ("slug = %s", slug) if slug else ("a.id = %s", DEFAULT_ASSISTANT)
@@ -87,7 +93,6 @@ def _select(user: User | None, test: str, *values: object) -> list[Setup]:
     setups = []
     for row in rows:
         groups = frozenset(row.user_groups)
-        allowed = _chosen(row.group_names, row.all_staff)
         within = _chosen(row.collection_ids, row.all_collections)
         setups.append(
             Setup(
@@ -97,11 +102,16 @@ def _select(user: User | None, test: str, *values: object) -> list[Setup]:
                 Access.of_staff(row.readable, within) if user else Access.of(None, within),
                 _chosen(row.tools, row.all_tools),
                 groups,
-                (allowed is None or bool(allowed & groups)) if user else row.public,
+                _admits(row, groups) if user else row.public,
                 row.has_mcp,
             )
         )
     return setups
+
+
+def _admits(row: Any, groups: frozenset[str]) -> bool:
+    allowed = _chosen(row.group_names, row.all_staff)
+    return allowed is None or bool(allowed & groups)
 
 
 def _chosen(items: list, everything: bool) -> frozenset | None:

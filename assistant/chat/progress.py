@@ -20,6 +20,7 @@ class Finished:
     error: str = ""
     ms: int = 0
     sensitive: bool = False
+    outage: bool = False  # see `runner.Run`
 
     @classmethod
     def success(cls, call: Call, result: Any, ms: int) -> "Finished":

@@ -131,7 +131,7 @@ def record(
 
 @asynccontextmanager
 async def metered(
-    asker: Asker, model: str, feature: str, assistant: int | None = None
+    asker: Asker | None, model: str, feature: str, assistant: int | None = None
 ) -> AsyncIterator[Meter]:
     """Refuse past a cap; otherwise count what the block spends, even if abandoned."""
     if seconds := await visit(wait, asker):

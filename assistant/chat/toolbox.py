@@ -66,8 +66,8 @@ class Toolbox:
                 id = str(uuid.uuid4())
                 self.progress.approval = Approval(id, call.name, call.args, card.result)
                 return
-            refused = replace(Finished.failure(call, card.error, card.ms), sensitive=True)
-            yield self._keep(i, call, refused)
+            refused = Finished.failure(call, card.error, card.ms)
+            yield self._keep(i, call, replace(refused, sensitive=True, outage=card.outage))
 
     @property
     def _context(self) -> ToolContext:
@@ -91,7 +91,7 @@ class Toolbox:
             return Finished.failure(call, "There is no such tool.")
         outcome = await runner.run(self.profile.offer.tools[call.name], call.args, self._context)
         if not outcome.ok:
-            return Finished.failure(call, outcome.error, outcome.ms)
+            return replace(Finished.failure(call, outcome.error, outcome.ms), outage=outcome.outage)
         return Finished.success(call, outcome.result, outcome.ms)
 
     async def _search(self, call: Call) -> Finished:
@@ -108,7 +108,7 @@ class Toolbox:
                 )
         except Exception:
             logger.exception("The search that the model asked for failed.")
-            return Finished.failure(call, "The search failed.")
+            return replace(Finished.failure(call, "The search failed."), outage=True)
         return Finished(step, ms=round(1000 * (time.monotonic() - started)))
 
 

@@ -15,7 +15,8 @@ from assistant.database import visit
 
 BATCH = 500
 # Where the list separator is not a comma, a cell also starts after a semicolon, tab or line break.
-_FORMULA = re.compile(r'(^|[;\t\r\n])((?:[^\S\t\r\n]|")*[-=+@－＝＋＠])')
+_START, _SIGN = r"(^|[;\t\r\n])", r'((?:[^\S\t\r\n]|")*[-=+@－＝＋＠])'
+_FORMULA, _GUARDED = re.compile(_START + _SIGN), re.compile(f"{_START}'{_SIGN}")
 _BULLET = re.compile(r"^( *)[-+](?= )", re.MULTILINE)  # "*" makes the same list, and no formula
 
 Rows = Iterable[Sequence[Any]]
@@ -40,6 +41,11 @@ def text(rows: Rows) -> str:
     file = io.StringIO()
     csv.writer(file).writerows(map(_cell, row) for row in rows)
     return file.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """A cell that comes back, without the apostrophes that kept it from being a formula."""
+    return _GUARDED.sub(r"\1\2", cell)
 
 
 def _cell(value: Any) -> Any:

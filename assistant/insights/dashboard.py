@@ -17,7 +17,7 @@ from assistant.chat import faults, spend
 from assistant.conversations import privacy
 from assistant.insights import trends
 from assistant.insights.charts import whole
-from assistant.models import Assistant, Fault, Gap, Handoff, McpServer, McpTool, Tally
+from assistant.models import Assistant, Check, Fault, Gap, Handoff, McpServer, McpTool, Tally
 from assistant.models.assistants import several
 from assistant.service import chat_model, gemini
 from assistant.tools import dashboard_opened
@@ -105,6 +105,13 @@ def _tiles(request: HttpRequest, chosen: Assistant | None) -> Iterator[Tile]:
     if (url := _link(request, "knowledge", "source")) and failing:
         note = Truncator(", ".join(map(str, failing))).chars(120)
         yield Tile(_("Sources that keep failing"), whole(len(failing)), url, note, True)
+    lost = Check.objects.filter(lost=True, **{"assistant": chosen} if chosen else {})
+    if (url := _link(request, "assistant", "check")) and lost.exists():
+        questions = lost.shown_to(request.user).values_list("question", flat=True)
+        note, url = Truncator(" · ".join(questions)).chars(60), url + "?search=lost"
+        if questions:
+            title = _("Checks whose source is no longer found")
+            yield Tile(title, whole(len(questions)), url, note, alarming=True)
     of_apps: Any = dashboard_opened.send(None, request=request)
     for _receiver, tiles in of_apps:
         yield from (Tile(title, whole(number), address) for title, number, address in tiles)

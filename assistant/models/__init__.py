@@ -12,6 +12,7 @@ from assistant.models.accounts import (
 from assistant.models.assistants import Assistant
 from assistant.models.attachments import Attachment
 from assistant.models.calls import ToolCall
+from assistant.models.checks import Check, CheckResult, CheckRun
 from assistant.models.conversations import DEGRADED, Conversation, Status, Turn, Wording
 from assistant.models.digests import Digest, Gap, Tally
 from assistant.models.faults import Fault

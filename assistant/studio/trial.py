@@ -89,7 +89,7 @@ def _compare(
 
     async def both() -> list[Any]:
         # Both finish, and are counted, before either's failure is raised.
-        trials = (_try(asked, profile, user) for profile in (live, draft))
+        trials = (attempt(asked, profile, Progress(), user, "trial") for profile in (live, draft))
         return await asyncio.gather(*trials, return_exceptions=True)
 
     results = []
@@ -101,15 +101,21 @@ def _compare(
     return results
 
 
-async def _try(question: Question, profile: Profile, payer: User) -> Progress:
-    """A sensitive call only ever gets as far as its card, which nobody can confirm."""
-    progress, model = Progress(), chat_model(profile.model).name
+async def attempt(
+    question: Question, profile: Profile, progress: Progress, payer: User | None, feature: str
+) -> Progress:
+    """Answer for nobody. A sensitive call only gets as far as its card, which nobody can confirm.
+
+    With no `payer`, the site pays.
+    """
+    metered = spend.metered(
+        Asker(payer) if payer else None, chat_model(profile.model).name, feature, profile.assistant
+    )
     try:
-        async with spend.metered(
-            Asker(payer), model, "trial", profile.assistant
-        ) as progress.leg.meter:
+        async with metered as progress.leg.meter:
             async for _event in answer(question, profile, progress):
                 pass
-    finally:  # reads really ran, with this user's rights
-        await visit(turns.record_calls, payer, progress, None)
+    finally:  # reads really ran, and the audit list says on whose account
+        if progress.leg.finished and (caller := payer or question.asker.user):
+            await visit(turns.record_calls, caller, progress, None)
     return progress

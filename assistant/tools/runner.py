@@ -18,7 +18,7 @@ from assistant.database import visit
 from assistant.tools import jobs, security
 from assistant.tools.definition import Tool, ToolContext, ToolError, detached
 from assistant.tools.jobs import Job, TimedOut
-from assistant.tools.mcp.errors import Unseen
+from assistant.tools.mcp.errors import Unreachable, Unseen
 from assistant.tools.mcp.remote import RemoteTool
 from assistant.tools.results import MAX_CHARACTERS, TooLarge, clean, jsonable
 from assistant.tools.shares import Busy, Places
@@ -39,6 +39,7 @@ class Run:
     result: Any = None
     error: str = ""
     ms: int = 0
+    outage: bool = False  # it failed for want of time, a place or its server
 
     @property
     def ok(self) -> bool:
@@ -190,7 +191,8 @@ def _failure(name: str, error: BaseException, began: float, *, write: bool) -> R
         message = "The tool failed."
     unknown = write and (isinstance(error, Unseen) or _may_have_acted(error))
     status: Any = "busy" if isinstance(error, Busy) else "unknown" if unknown else "failed"
-    return Run(status, error=message, ms=_since(began))
+    outage = isinstance(error, Busy | TimedOut | Unseen | Unreachable)
+    return Run(status, error=message, ms=_since(began), outage=outage)
 
 
 def _since(began: float) -> int:

@@ -34,6 +34,13 @@ def current() -> Index:
     return _index
 
 
+def latest() -> Index:
+    """For a job or a command, which can wait for the index to catch up."""
+    if current().number != Version.objects.values_list("number", flat=True).first():
+        _update()
+    return _index
+
+
 def catch_up() -> Index:
     """Call this on seeing a version that the index does not have."""
     if _in_background.locked():

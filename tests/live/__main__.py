@@ -46,6 +46,16 @@ def doctor(env, own):
     return True
 
 
+def sample_checks(env, own):
+    command = [sys.executable, ROOT / "manage.py", "answer_check"]
+    ran = subprocess.run(command, env=os.environ | env, stdout=subprocess.PIPE, text=True)
+    print(ran.stdout, end="", flush=True)
+    if own:  # that model is there for its wire, and knows nothing
+        check(" 0 not run" in ran.stdout, "Every sample check gets a verdict")
+    else:
+        check(ran.returncode == 0, "The sample checks pass")
+
+
 def chat(page, server, toolless):
     username, password = re.search(
         r"shown once. Username: (\S+) +Password: (\S+)", server.log
@@ -102,3 +112,4 @@ with ExitStack() as stack:
     page.set_default_timeout(1000 * PATIENCE)
     expect.set_options(timeout=1000 * PATIENCE)
     chat(page, server, toolless)
+    sample_checks(env, own)

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from assistant import demo
 from assistant.demo import desk
+from assistant.studio.checks import sample
 from assistant.tools import demo_loaded, demo_removed
 
 
@@ -20,6 +21,7 @@ class Command(BaseCommand):
         with transaction.atomic():
             if remove:
                 lines = ["The sample handbook is removed."]
+                sample.remove()
                 edited = [*demo.remove(), *desk.remove()]
                 lines += [f"Edited in admin, so only disabled: {title}" for title in edited]
             else:
@@ -28,4 +30,6 @@ class Command(BaseCommand):
                 lines = ["The handbook of Brindille, a fictional company, is loaded."]
             for _, said in (demo_removed if remove else demo_loaded).send(sender=type(self)):
                 lines += said or []
+            if not remove:
+                sample.load()  # last, since some are asked by the tool apps' people
         self.stdout.write("\n".join(lines))

@@ -62,7 +62,7 @@ class RemoteTool:
             raise
         except Unreachable as error:
             await visit(catalogue.mark, server, str(error))
-            raise ToolError("The tool's server is not available. Nothing was done.") from None
+            raise Unreachable("The tool's server is not available. Nothing was done.") from None
         if server.error:
             await visit(catalogue.mark, server, "")
         return result

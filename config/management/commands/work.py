@@ -13,6 +13,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from procrastinate.contrib.django import app
 
+from assistant.tools import threads
 from knowledge.tasks import SOURCES
 
 GRACE_SECONDS = 3  # A longer job is taken up again by the next worker.
@@ -27,6 +28,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, pulse: int | None, **options: Any) -> None:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
+        threads.trust()  # checks run tools here, beside other jobs
         with app.replace_connector(app.connector.get_worker_connector()):  # type: ignore[attr-defined]
             asyncio.run(_work(pulse))
 

@@ -31,7 +31,7 @@ def test_handbook_answers_everyday_questions(db, question, audience, heading):
 def test_handbook_is_marked_fictional_and_its_staff_part_is_not_public(db):
     demo.load()
     assert (
-        Fragment.objects.count() == Fragment.objects.filter(title__contains="(ficti").count() == 64
+        Fragment.objects.count() == Fragment.objects.filter(title__contains="(ficti").count() == 66
     )
     assert not Fragment.objects.filter(audience="public", content__contains="RTT")
 

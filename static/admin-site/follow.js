@@ -1,4 +1,4 @@
-// A source's page: follows a run with short requests, so that no connection is held.
+// Follows a run, of a source or of checks, with short requests, so that no connection is held.
 
 const runs = /** @type {HTMLElement | null} */ (document.querySelector("#runs"));
 

@@ -1,0 +1,1 @@
+"""Checks: saved questions that tell, before a change, whether answers get worse."""

@@ -1,0 +1,106 @@
+import io
+
+import openpyxl
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from assistant.models import Check, Conversation, Turn
+from knowledge.models import Document
+from tests.assistant.studio.checks.conftest import CHECKS, words
+
+
+def upload(client, data):
+    file = SimpleUploadedFile("checks", data.encode() if isinstance(data, str) else data)
+    return words(client.post(f"{CHECKS}import/", {"file": file}, follow=True))
+
+
+def turn_of(user, **fields):
+    conversation = Conversation.objects.create(user=user, lang="fr")
+    sources = [{"n": 1, "title": "Bonus", "content": "9137"}]
+    return Turn.objects.create(
+        conversation=conversation, question="How much?", sources=sources, **fields
+    )
+
+
+def make(client, turn):
+    return client.post(f"{CHECKS}make/{turn.pk}/")
+
+
+def test_the_menu_lists_checks_only_once_there_is_one(editor):
+    assert CHECKS not in editor.get("/admin/").text
+    editor.post(f"{CHECKS}add/", {"question": "Open?", "asker": "visitor"})
+    assert CHECKS in editor.get("/admin/").text
+
+
+def test_a_check_made_from_a_question_goes_with_it_until_it_is_saved(editor):
+    turn = turn_of(None)
+    page = editor.get(f"/admin/assistant/conversation/{turn.conversation_id}/change/")
+    assert f"{CHECKS}make/{turn.pk}/" in page.text
+    assert make(editor, turn).url == make(editor, turn).url
+    assert list(Check.objects.values_list("asker", "lang", "source")) == [
+        ("visitor", "fr", "Bonus")
+    ]
+    turn.conversation.delete()
+    assert not Check.objects.exists()
+
+    url = make(editor, turn_of(None, rating=-1)).url
+    assert Check.objects.get().source == "*"
+    editor.post(url, {"question": "How much is it?", "asker": "visitor"})
+    Conversation.objects.all().delete()
+    assert Check.objects.exists()
+
+
+def test_a_check_made_from_a_staff_question_is_as_private_as_it(
+    editor, reader, admin_with, ana, managers
+):
+    ana.groups.add(managers)
+    turn = turn_of(ana, origins=[Document.objects.get().pk])
+    assert make(editor, turn).status_code == 404
+    make(reader, turn)
+    make(admin_with("Editors", "Managers", "read_staff_questions"), turn)
+    made = Check.objects.values_list("asker", "group", "source")
+    assert list(made) == [("staff", None, "*"), ("group", managers.pk, "Bonus")]
+    assert [Check.objects.shown_to(each.user).count() for each in (editor, reader)] == [0, 1]
+    ana.delete()
+    assert not Check.objects.exists()
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_an_export_comes_back_whole_and_makes_no_duplicates(editor, kind):
+    Check.objects.create(question="=1+1", contains="+33 4\nдва", asker="staff", lang="ru")
+    Check.objects.create(question="=1+1", declines=True, asker="staff", lang="ru")
+    Check.objects.create(question="Me", asker="user", user=editor.user, tool="t", source="*")
+    fields = ("question", "asker", "user", "lang", "contains", "tool", "source", "declines")
+    before = list(Check.objects.values_list(*fields))
+    file = editor.get(f"{CHECKS}export.{kind}").content
+    assert (b"\n'=1+1" in file) == (kind == "csv")
+    assert "Added: 0. Updated: 0. Unchanged: 3." in upload(editor, file)
+    Check.objects.all().delete()
+    upload(editor, file)
+    assert list(Check.objects.values_list(*fields)) == before
+
+
+def test_files_are_read_as_people_save_them_and_update_their_checks(editor):
+    saved = "Our checks\r\n\r\nQuestion ;Contains;Notes\r\nÇa ouvre à quelle heure ?;9 h;à voir\r\n"
+    assert "Added: 1." in upload(editor, saved.encode("cp1252"))
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["question", "contains", "declines"])
+    book.active.append(["Ça ouvre à quelle heure ?", 9, False])
+    book.save(file)
+    assert "Added: 0. Updated: 1." in upload(editor, file.getvalue())
+    assert Check.objects.get().contains == "9"
+
+
+def test_a_bad_line_is_named_and_nothing_is_imported(editor, ana, managers):
+    for line, cause in [
+        ('{"question": "q", "contain": "x"}', "“contain” is repeated, or is not one of"),
+        ('{"question": "q", "user": "ana"}', "user: “ana” does not exist, or is beyond"),
+        ('{"question": "q", "group": "Managers"}', "group: “Managers” does not exist"),
+        ('{"question": "q", "lang": "xx"}', "lang: “xx”"),
+        ('{"question": "q", "never": [{}]}', "never[]: “{}”"),
+        ('{"source": "q"}', "question: “” is empty"),
+        ('{"question": ', "Write one JSON object"),
+    ]:
+        assert f"Line 2: {cause}" in upload(editor, f'{{"question": "fine"}}\n{line}')
+    assert "No column is named" in upload(editor, "a,b\n1,2")
+    assert not Check.objects.exists()
