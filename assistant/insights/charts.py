@@ -89,7 +89,9 @@ def whole(value: float) -> str:
 
 
 def percent(value: float) -> str:
-    return f"{number_format(round(value, 1), 1 if round(value, 1) % 1 else 0)}%"
+    """Only none is 0%, and only all is 100%."""
+    shown = min(max(round(value, 1), 0.1), 99.9) if 0 < value < 100 else value
+    return f"{number_format(shown, 1 if shown % 1 else 0)}%"
 
 
 def milliseconds(value: float) -> str:

@@ -17,7 +17,7 @@ def write(instance: Turn, created: bool, **kwargs: Any) -> None:
     topic, degraded = topics.normalise(turn.question), turn.status in DEGRADED
     staff = turn.conversation.user_id is not None
     wanting = _unanswered(turn) or turn.rating == -1
-    is_gap = wanting and topic and not degraded and not topics.is_small_talk(topic)
+    is_gap = wanting and topic and not topics.is_small_talk(topic)
     fields: dict[str, Any] = {
         "created_at": turn.created_at,
         "staff": staff,

@@ -45,10 +45,10 @@ def _charts(period: statistics.Period) -> list[Chart]:
     def counts(*series: tuple[str, str, str]) -> list[Series]:
         return [Series(label, colour, [day[key] for day in days]) for key, label, colour in series]
 
-    def shares(title: str, key: str, colour: str, least: int) -> Chart:
-        series = Series(title, colour, [_share(day, key, day["questions"]) for day in days])
-        headline = _headline(_share(total, key, total["questions"]))
-        return Chart(title, headline, labels, [series], percent, least=least)
+    def shares(title: str, key: str, colour: str, least: int, aside: str = "") -> Chart:
+        *daily, overall = (_share(n, key, n["questions"] - n[aside]) for n in [*days, total])
+        series = Series(title, colour, daily)
+        return Chart(title, _headline(overall), labels, [series], percent, least=least)
 
     askers = counts(("staff", _("Staff"), "first"), ("visitors", _("Visitors"), "second"))
     ratings = counts(("liked", _("Thumbs up"), "first"), ("disliked", _("Thumbs down"), "bad"))
@@ -66,7 +66,7 @@ def _charts(period: statistics.Period) -> list[Chart]:
     spent = sum(total[kind] for kind in statistics.TOKENS)
     return [
         Chart(_("Questions"), whole(total["questions"]), labels, askers, whole),
-        shares(_("Answered with a source"), "sourced", "first", least=100),
+        shares(_("Answered with a source"), "sourced", "first", least=100, aside="degraded"),
         shares(_("Degraded"), "degraded", "bad", least=10),
         Chart(_("Positive ratings"), _headline(liked), labels, ratings, whole),
         Chart(_("Time to first word"), wait, labels, waits, milliseconds, stacked=False),

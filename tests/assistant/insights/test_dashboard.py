@@ -7,7 +7,7 @@ from django.utils import timezone
 from assistant.chat import spend
 from assistant.chat.question import Asker
 from assistant.gemini import Meter
-from assistant.models import Conversation, Handoff, Status
+from assistant.models import Conversation, Handoff, Status, Tally
 from knowledge.models import Document, Source
 from prompts.models import Prompt
 from tests.assistant.admin_acts import SOURCE, asked, rate
@@ -43,10 +43,26 @@ def test_charts_count_what_was_asked_even_after_it_is_deleted(editor, ana):
     asked("old", created_at=timezone.now() - timedelta(days=31))
     rate(first, 1)
     shown = charts(editor)
-    assert [chart.headline for chart in shown.values()] == ["4", "50%", "25%", "75%", "300 ms", "0"]
+    assert [chart.headline for chart in shown.values()] == [
+        "4",
+        "66.7%",
+        "25%",
+        "75%",
+        "300 ms",
+        "0",
+    ]
     assert shown["Time to first word"].rows[-1][1] == ["300 ms", "9,000 ms"]
     Conversation.objects.all().delete()
     assert charts(editor)["Questions"].rows[-1][1] == ["1", "3"]
+
+
+def test_a_day_of_outage_has_no_share_of_sources_and_a_rare_one_is_not_rounded_away(editor):
+    asked("a", status=Status.CAPPED)
+    assert charts(editor)["Answered with a source"].rows[-1][1] == ["–"]
+    Tally.objects.update(questions=10_000, sourced=9_998)
+    shown = charts(editor)
+    assert shown["Answered with a source"].headline == "99.9%"
+    assert shown["Degraded"].headline == "0.1%"
 
 
 def test_days_are_those_of_the_organisation(editor, settings):

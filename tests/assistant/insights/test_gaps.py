@@ -88,12 +88,17 @@ def test_sourced_answers_tools_and_outages_are_no_gaps(editor):
     asked("My balance?", steps=[search, search | {"tool": "consulter_solde"}])
     asked("Book Monday", actions=[{"summary": "Book", "outcome": "declined"}])
     for status in (Status.UNAVAILABLE, Status.CAPPED, Status.REJECTED, Status.FAILED):
-        asked("Prices?", status=status, rating=-1)
+        asked("Prices?", status=status)
     for status in (Status.STOPPED, Status.WAITING, Status.BLOCKED, Status.PERSON):
         asked("Prices?", status=status)
     asked("Parking?", steps=[search])
     asked("Parking?", status=Status.QUOTED)
     assert ranking(editor) == [("Parking?", 2)]
+
+
+def test_a_thumbs_down_on_a_degraded_answer_makes_a_gap(editor):
+    rate(asked("Prices?", status=Status.UNAVAILABLE), -1)
+    assert ranking(editor) == [("Prices?", 1)]
 
 
 def test_a_thumbs_down_makes_a_gap_until_it_is_withdrawn(editor):
