@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 
 from assistant.chat import withheld
 from assistant.conversations import privacy
-from assistant.conversations.records import Choice, Records, asked_by, matching
+from assistant.conversations.records import Choice, Records, Row, asked_by, matching
 from assistant.models import Conversation, Digest, Turn
 from prompts import languages
 
@@ -88,8 +88,8 @@ class ConversationAdmin(Records):
         users = list(User.objects.filter(username__iexact=words))
         return queryset.filter(Q(pk__in=set(found)) | Q(user__in=users))
 
-    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
-        turns = Turn.objects.filter(conversation__in=keys).order_by("conversation", "pk")
+    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Row]:
+        turns = Turn.objects.filter(conversation__in=keys).order_by("pk")
         turns = turns.annotate(
             asker=F("conversation__user__username"), lang=F("conversation__lang")
         )
@@ -97,7 +97,8 @@ class ConversationAdmin(Records):
         cells = attrgetter(*owner, *self.columns[len(owner) : -2])
         for turn in privacy.screened(request, turns.defer("paused")):
             titles = " | ".join(source["title"] for source in turn.sources)
-            yield [*cells(turn), titles, " ".join(step["tool"] for step in turn.steps)]
+            tools = " ".join(step["tool"] for step in turn.steps)
+            yield turn.conversation_id, [*cells(turn), titles, tools]
 
     @admin.action(description=_("Delete"), permissions=["delete"])
     def delete_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse | None:

@@ -15,6 +15,8 @@ from assistant.models import Digest
 MATCHES = 1000
 WORDS = 8
 
+Row = tuple[Any, Sequence[Any]]  # a primary key, and cells
+
 
 class Choice(admin.SimpleListFilter):
     """A filter with fixed `options`, {value: (label, condition)}, which cost no query to list."""
@@ -80,12 +82,16 @@ class Records(admin.ModelAdmin):
     def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:
         raise NotImplementedError
 
-    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterable[Sequence[Any]]:
-        """The CSV's rows for these primary keys."""
+    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterable[Row]:
+        """The CSV's rows for these primary keys, which `export` puts in the list's order."""
         raise NotImplementedError
 
     @admin.action(description=_("Export as CSV"), permissions=["view"])
     def export(self, request: HttpRequest, queryset: QuerySet) -> StreamingHttpResponse:
+        def in_order(part: Sequence[Any]) -> spreadsheet.Rows:
+            place = {key: n for n, key in enumerate(part)}
+            rows = sorted(self.rows(request, part), key=lambda row: place[row[0]])
+            return [cells for _key, cells in rows]
+
         keys = list(queryset.values_list("pk", flat=True))
-        name = f"{self.opts.model_name}s.csv"
-        return spreadsheet.download(name, self.columns, keys, lambda part: self.rows(request, part))
+        return spreadsheet.download(f"{self.opts.model_name}s.csv", self.columns, keys, in_order)

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from assistant.chat import retrieval, withheld
 from assistant.conversations import privacy
-from assistant.conversations.records import Choice, Records, asked_by
+from assistant.conversations.records import Choice, Records, Row, asked_by
 from assistant.models import McpTool, ToolCall
 from assistant.tools import registry
 
@@ -88,10 +88,10 @@ class ToolCallAdmin(Records):
         outcome = ToolCall.Outcome(call.ending)
         return format_html('<span class="badge {}">{}</span>', outcome, outcome.label)
 
-    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Row]:
         for call in self.get_queryset(request).filter(pk__in=keys):
             what = [call.tool, *(_details(call) or ("", "")), call.sensitive]
-            yield [call.created_at, call.username, *what, call.ending, call.duration_ms]
+            yield call.pk, [call.created_at, call.username, *what, call.ending, call.duration_ms]
 
 
 def _details(call: Any) -> tuple[str, str] | None:

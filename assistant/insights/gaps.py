@@ -17,7 +17,7 @@ from django.utils.translation import gettext_lazy as _
 
 from assistant.conversations import privacy
 from assistant.conversations.by_assistant import by_assistant
-from assistant.conversations.records import Choice, Records, asked_by, matching
+from assistant.conversations.records import Choice, Records, Row, asked_by, matching
 from assistant.insights import grouping
 from assistant.models import Assistant, Digest, Gap, Turn
 from knowledge.admin import DocumentAdmin
@@ -107,9 +107,9 @@ class GapAdmin(Records):
         digests = Digest.objects.filter(gap__in=queryset.values("pk"))
         return queryset.filter(pk__in=matching(request, digests, words, "gap"))
 
-    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Row]:
         for gap in _with_questions(Gap.objects.filter(pk__in=keys)):
-            yield [gap.question, gap.staff, gap.asked, gap.disliked, gap.last_at, gap.state]
+            yield gap.pk, [gap.question, gap.staff, gap.asked, gap.disliked, gap.last_at, gap.state]
 
     @admin.display(description=_("question"))
     def wording(self, gap: Gap) -> str:

@@ -80,6 +80,21 @@ def test_the_export_has_a_row_for_each_turn(editor, monkeypatch):
     assert (row["rating"], row["sources"], other["question"]) == ("-1", "Handbook", "Other")
 
 
+def test_each_export_follows_its_list_s_order(reader):
+    for ms, question in [(2, "Bikes?"), (3, "Dogs?"), (1, "Wifi?"), (4, "Dogs?")]:
+        turn = asked(question)
+        ToolCall.objects.create(turn=turn, tool="t", outcome="ok", duration_ms=ms)
+    Conversation.objects.get(title="Bikes?").turns.create(question="Thanks")
+
+    def column(url, name):
+        return " ".join(row[name] for row in exported(reader, url))
+
+    assert column(CONVERSATIONS, "question") == "Dogs? Wifi? Dogs? Bikes? Thanks"
+    assert column(f"{CONVERSATIONS}?o=4", "question") == "Bikes? Thanks Dogs? Wifi? Dogs?"
+    assert column(f"{GAPS}?o=5", "question") == "Bikes? Wifi? Dogs?"
+    assert column(f"{CALLS}?o=6", "ms") == "1 2 3 4"
+
+
 def test_a_list_is_exported_as_a_list():
     exported = spreadsheet.text([["- Lyon\n  + RTT\n-5"]])
     assert exported == '"* Lyon\n  * RTT\n\'-5"\r\n'
