@@ -30,8 +30,12 @@ def theme(request: HttpRequest, digits: str) -> HttpResponse:
         "accent-hover": [colours.legible(a, colours.ink(a), 9) for a in accents],
         "link": [colours.legible(colour, surface, 4.5) for surface in (LIGHT, DARK)],
     }
-    rules = "".join(f"--{name}:light-dark({','.join(pair)});" for name, pair in pairs.items())
-    return _cached(HttpResponse(f"html:root{{{rules}}}", content_type="text/css"))
+    light, dark = ("".join(f"--{name}:{pair[n]};" for name, pair in pairs.items()) for n in (0, 1))
+    sheet = (
+        f"html:root{{{light}}}html:root[data-theme=dark]{{{dark}}}"  # admin's switch
+        f"@media (prefers-color-scheme:dark){{html:root:not([data-theme=light]){{{dark}}}}}"
+    )
+    return _cached(HttpResponse(sheet, content_type="text/css"))
 
 
 def _cached(response: HttpResponse) -> HttpResponse:

@@ -1,6 +1,7 @@
 """An editor's week in admin."""
 
 import threading
+from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group, User
@@ -23,6 +24,24 @@ def admin(page, server, sign_in):
 
 def link(page, name):
     return page.get_by_role("link", name=name, exact=True).first
+
+
+def assert_colours_follow_the_system_and_the_switch(page):
+    light, dark = "rgb(255, 255, 255)", "rgb(22, 26, 25)"
+    for system, switch, colour in [
+        ("dark", "auto", dark),
+        ("dark", "light", light),
+        ("light", "dark", dark),
+        ("light", "auto", light),
+    ]:
+        page.emulate_media(color_scheme=system)
+        page.evaluate("theme => document.documentElement.dataset.theme = theme", switch)
+        expect(page.locator("body")).to_have_css("background-color", colour)
+
+
+def test_no_style_sheet_needs_a_function_that_safari_lacked_before_17_5():
+    sheets = [*Path(__file__).parents[2].glob("static/**/*.css")]
+    assert sheets and not [each for each in sheets if "light-dark(" in each.read_text()]
 
 
 def test_edit_the_scope_try_it_save_and_restore(admin, standin):
@@ -60,6 +79,7 @@ def test_an_unanswered_question_becomes_a_cited_answer(admin, server):
     assert not answer()["sources"]
     admin.reload()
     assert_accessible(admin)
+    assert_colours_follow_the_system_and_the_switch(admin)
     link(admin, "Knowledge gaps").click()
     link(admin, "Write the answer").click()
     expect(admin.get_by_label("Title")).to_have_value(question["message"])

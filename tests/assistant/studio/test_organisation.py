@@ -54,9 +54,9 @@ def test_a_logo_that_could_hold_a_script_is_refused(save):
 @pytest.mark.parametrize("colour", ["000000", "ffffff", "ffd400", "002060", "777777"])
 def test_any_colour_keeps_its_contrast_in_both_modes(client, colour):
     sheet = client.get(f"/theme/{colour}.css").text
-    pairs = {
-        name: pair for name, *pair in re.findall(r"--([\w-]+):light-dark\((.+?),(.+?)\)", sheet)
-    }
+    names = ("link", "accent", "accent-hover", "on-accent")
+    pairs = {name: re.findall(rf"--{name}:(.+?);", sheet)[:2] for name in names}
+    assert "light-dark(" not in sheet
     assert min(map(contrast, pairs["link"], ["#f5f5f2", "#202624"])) >= 4.5
     for background in ("accent", "accent-hover"):
         assert min(map(contrast, pairs[background], pairs["on-accent"])) >= 4.5
