@@ -65,6 +65,12 @@ def test_edit_the_scope_try_it_save_and_restore(admin, standin):
     expect(admin.locator("#history ins")).to_have_text("Questions about our bakery.")
     assert live_layers().scope == "Questions about our bakery."
     assert_accessible(admin)
+    admin.locator("textarea").fill("A draft.")
+    admin.once("dialog", lambda dialog: dialog.dismiss())
+    button(admin, "Restore").click()
+    expect(admin.locator("textarea")).to_have_value("A draft.")
+    assert live_layers().scope
+    admin.once("dialog", lambda dialog: dialog.accept())
     button(admin, "Restore").click()
     expect(admin.locator("#history del")).to_have_text("Questions about our bakery.")
     assert not live_layers().scope
