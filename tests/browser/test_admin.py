@@ -90,8 +90,9 @@ def test_an_unanswered_question_becomes_a_cited_answer(admin, server):
     link(admin, "Write the answer").click()
     expect(admin.get_by_label("Title")).to_have_value(question["message"])
     admin.locator("textarea").fill("Park your bicycle in the courtyard.")
-    button(admin, "Save").click()
+    button(admin, "Save").dblclick()
     expect(admin.get_by_text("0 knowledge gaps")).to_be_visible()
+    expect(admin.get_by_text("The gap is closed.")).to_have_count(1)
 
     assert "courtyard. [1]" in answer()["reply"]
     link(admin, "Assistant").click()
