@@ -65,8 +65,10 @@ async def _decide(question: Question, profile: Profile) -> tuple[Progress, Step]
     elif (tool := profile.offer.tools.get(card.call.name)) and card.is_for(tool):
         card.key = await visit(_idempotency_key, card.record, tool)
         context = ToolContext(user, question.lang, str(card.key), profile.groups)
+        timeout = tool.row.server.timeout if isinstance(tool, RemoteTool) else tool.timeout
+        card.longest = timedelta(seconds=timeout)
         if question.background and isinstance(tool, RemoteTool):
-            card.lease = timedelta(seconds=tool.row.server.timeout) + background.LEASE
+            card.lease = card.longest + background.LEASE
         ran = await runner.run(tool, card.call.args, context, card)
         if ran.status == "busy":
             raise TooBusy
@@ -81,6 +83,7 @@ class Card:
     """A call that waits, and the `runner.Ledger` of its run."""
 
     step: Step  # once it has ended
+    longest: timedelta  # that its run may take
     lease: timedelta | None = None  # for which other tabs wait, rather than show it as unknown
 
     def __init__(self, record: ToolCall, turn_status: Status) -> None:
@@ -100,7 +103,7 @@ class Card:
         if self.record.user is None:
             raise Deactivated
         require_active(self.record.user)
-        self.pending.update(idempotency_key=self.key)
+        self.pending.update(idempotency_key=self.key, running_until=timezone.now() + self.longest)
 
     def lock(self) -> None:
         """Turn racers away at once, so that a tool that calls another service runs once too."""
@@ -117,11 +120,12 @@ class Card:
             self.lock()
             self.attempt()
             self.close(Outcome.UNKNOWN, "It was interrupted.")
+            self.pending = ToolCall.objects.filter(pk=self.record.pk, outcome=Outcome.UNKNOWN)
+            self.pending.update(running_until=timezone.now() + self.longest)
             if self.lease:
                 turn = Turn.objects.filter(pk=self.record.turn_id or 0)
                 turn.update(kept_until=timezone.now() + self.lease, stop_asked=False)
         self.progress = before
-        self.pending = ToolCall.objects.filter(pk=self.record.pk, outcome=Outcome.UNKNOWN)
 
     @transaction.atomic(savepoint=False)
     def settle(self, outcome: runner.Run) -> None:
@@ -143,7 +147,7 @@ class Card:
         self._write(outcome, Finished(step, reason, ms))
 
     def _write(self, outcome: ToolCall.Outcome, finished: Finished) -> None:
-        if not self.pending.update(outcome=outcome, duration_ms=finished.ms):
+        if not self.pending.update(outcome=outcome, duration_ms=finished.ms, running_until=None):
             raise NotPending
         progress, self.step = self.progress, finished.step
         progress.results[progress.results.index(None)] = finished

@@ -20,8 +20,16 @@ from assistant.models import McpTool, ToolCall
 from assistant.tools import registry
 
 VISITORS = Q(username="")
-# Past its time, but the periodic job has not yet marked it as expired.
-OVERDUE = Q(outcome=ToolCall.Outcome.PENDING, expires_at__lte=Now())
+Outcome = ToolCall.Outcome
+RUNNING = "running"
+ENDINGS = {RUNNING: _("Running"), **dict(Outcome.choices)}
+# A row stores what holds if its process dies, and a periodic job marks it as expired only later.
+ENDING = Case(
+    When(running_until__gt=Now(), then=Value(RUNNING)),
+    When(outcome=Outcome.PENDING, idempotency_key__isnull=False, then=Value(Outcome.UNKNOWN)),
+    When(outcome=Outcome.PENDING, expires_at__lte=Now(), then=Value(Outcome.EXPIRED)),
+    default="outcome",
+)
 
 
 def _tool_names() -> list[str]:
@@ -31,7 +39,7 @@ def _tool_names() -> list[str]:
 
 class Outcomes(Choice):
     title, parameter_name = _("outcome"), "outcome"
-    options = {each.value: (each.label, Q(ending=each)) for each in ToolCall.Outcome}
+    options = {ending: (label, Q(ending=ending)) for ending, label in ENDINGS.items()}
 
 
 class Tools(Choice):
@@ -59,8 +67,7 @@ class ToolCallAdmin(Records):
         hidden: Any = withheld.in_admin(request.user)
         if not privacy.reads_staff(request):
             hidden = ~VISITORS | hidden
-        ending = Case(When(OVERDUE, then=Value(ToolCall.Outcome.EXPIRED)), default="outcome")
-        return super().get_queryset(request).annotate(hidden=hidden, ending=ending)
+        return super().get_queryset(request).annotate(hidden=hidden, ending=ENDING)
 
     def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:
         tools = [name for name in _tool_names() if words.lower() in name]
@@ -85,8 +92,7 @@ class ToolCallAdmin(Records):
 
     @admin.display(description=_("outcome"))
     def badge(self, call: Any) -> str:
-        outcome = ToolCall.Outcome(call.ending)
-        return format_html('<span class="badge {}">{}</span>', outcome, outcome.label)
+        return format_html('<span class="badge {}">{}</span>', call.ending, ENDINGS[call.ending])
 
     def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Row]:
         for call in self.get_queryset(request).filter(pk__in=keys):

@@ -47,6 +47,8 @@ class ToolCall(models.Model):
     expires_at = models.DateTimeField(null=True)
     # Set as a confirmed call starts. One that still waits with it was cut short, by a crash.
     idempotency_key = models.UUIDField(null=True, editable=False)
+    # While a confirmed call runs: the time by which it has ended, unless it was cut short.
+    running_until = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         indexes = [

@@ -93,6 +93,7 @@ async def test_closing_the_tab_in_mid_booking_still_books_and_shows_it(server, c
         with held(Balance) as reached:
             tab = asyncio.create_task(client.post(STREAM, json=yes(card)))
             await reached()
+            assert await ToolCall.objects.filter(running_until__isnull=False).aexists()
             tab.cancel()
             assert (await client.post(CHAT, json=yes(card))).status_code == 409
         await sync_to_async(eventually)(lambda: _state() == BOOKED_ONCE)

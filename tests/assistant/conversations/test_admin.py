@@ -1,6 +1,7 @@
 import csv
 import io
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.db import connection
@@ -117,6 +118,15 @@ def test_the_audit_list_is_read_only_and_shows_a_lapsed_confirmation(admin_with)
     assert listed(client, CALLS, q="server") == listed(client, CALLS, outcome="expired") == [call]
     assert not listed(client, CALLS, outcome="pending")
     assert exported(client, CALLS)[0]["outcome"] == "expired"
+
+
+@pytest.mark.parametrize("stored", ["pending", "unknown"])
+def test_a_call_runs_until_its_time_is_up_and_only_then_is_unknown(reader, stored):
+    soon = timezone.now() + timedelta(minutes=1)
+    call = ToolCall.objects.create(outcome=stored, idempotency_key=uuid4(), running_until=soon)
+    assert '<span class="badge running">Running' in reader.get(CALLS, {"outcome": "running"}).text
+    ToolCall.objects.update(running_until=call.created_at)
+    assert listed(reader, CALLS, outcome="unknown") == [call]
 
 
 @pytest.mark.parametrize("url", ["/admin/", CONVERSATIONS, GAPS, CALLS])

@@ -15,6 +15,7 @@ from assistant.database import visit
 from assistant.models import Assistant, McpServer, McpTool, ToolCall
 from assistant.tools import ToolContext, registry, runner
 from assistant.tools.mcp import catalogue, extra, identity, remote
+from tests.assistant.admin_acts import CALLS, listed
 from tests.assistant.tools.mcp.conftest import SECRET, connect
 from tests.clients import CHAT
 from tests.company import results_in
@@ -111,9 +112,14 @@ async def test_card_shows_every_argument_and_runs_once(desk, connected, card, co
     assert (await ToolCall.objects.aget(sensitive=True)).outcome == "ok"
 
 
-async def test_untrusted_read_has_a_card_and_holds_no_connection_while_unknown(
-    desk, connected, card, confirm
+async def test_untrusted_read_has_a_card_and_holds_no_connection_while_it_runs(
+    desk, connected, card, confirm, reader
 ):
+    async def audited():
+        return [
+            call.ending for call in await sync_to_async(listed)(reader, CALLS, sensitive__exact=1)
+        ]
+
     await McpServer.objects.aupdate(trusted=False)
     shown = await card("desk__wait", why="not")
     confirming = asyncio.create_task(confirm(shown))
@@ -132,8 +138,9 @@ async def test_untrusted_read_has_a_card_and_holds_no_connection_while_unknown(
         await ToolCall.objects.aget(sensitive=True)
     ).outcome == "unknown"  # as a crash leaves it
     assert (await confirm(shown)).status_code == 409
+    assert await audited() == ["running"]
     desk.released.set()
-    assert outcomes(await confirming) == ["ok"]
+    assert outcomes(await confirming) == await audited() == ["ok"]
 
 
 async def test_second_tab_waits_for_a_call_that_still_runs(desk, connected, card, confirm, staff):
