@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.admin.options import get_content_type_for_model
 from django.db import connection, models, transaction
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
@@ -34,12 +33,8 @@ class AddsOnce(admin.ModelAdmin):
         return super().log_addition(request, obj, message)
 
     def _added(self, request: HttpRequest, fingerprint: str) -> models.Model | None:
-        entry = (
-            self.admin_site.get_log_entries(request)
-            .filter(user=request.user.pk, content_type=get_content_type_for_model(self.model))
-            .filter(change_message__contains=fingerprint)
-            .first()
-        )
+        own = self.admin_site.get_log_entries(request).filter(user=request.user.pk)
+        entry = own.filter(change_message__contains=fingerprint).first()
         return self.model._default_manager.filter(pk=entry.object_id).first() if entry else None
 
 
@@ -47,4 +42,6 @@ def _fingerprint(request: HttpRequest) -> str:
     """Each drawing of a form has its own CSRF token, so a new form may repeat an old one's text."""
     fields = sorted(each for each in request.POST.lists() if each[0] not in BUTTONS)
     files = [(key, file.name, file.size) for key, sent in request.FILES.lists() for file in sent]
-    return salted_hmac(__name__, repr([fields, files]), algorithm="sha256").hexdigest()[:32]
+    return salted_hmac(
+        __name__, repr([request.path, fields, files]), algorithm="sha256"
+    ).hexdigest()[:32]
