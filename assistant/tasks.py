@@ -1,5 +1,6 @@
 """Registers each feature's background jobs."""
 
+import assistant.conversations.answers
 import assistant.conversations.retention
 import assistant.handoff.replying
 import assistant.handoff.team

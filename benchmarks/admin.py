@@ -24,13 +24,14 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 from knox.models import AuthToken  # noqa: E402
 
 from assistant.contrib.hr import sample  # noqa: E402
+from assistant.conversations.answers import index_answers  # noqa: E402
 from assistant.models import Conversation, Gap, Handoff, Turn  # noqa: E402
 from config.database import postgres, schema  # noqa: E402
 from knowledge.models import Document, Fragment  # noqa: E402
 from prompts.models import Prompt  # noqa: E402
 
 SMALL, LARGE, BUDGET_MS, RUNS = 2000, 200_000, 300, 5
-SEARCHES = ["opening hours", "退货", "nowhere", "staff1"]
+SEARCHES = ["opening hours", "退货", "nowhere", "staff1", "the answer", "c nowhere"]
 
 
 def furnish():
@@ -57,6 +58,7 @@ def grow(first, last):
         with transaction.atomic(), connection.cursor() as cursor:
             batch = {"first": start, "last": min(start + 9_999, last), "total": last}
             cursor.execute(script, batch)
+        index_answers()
     unseen = Conversation.objects.filter(handoff=None).reverse()[: (last - first) // 25]
     Handoff.objects.bulk_create(Handoff(conversation=each, reason="asked") for each in unseen)
     with connection.cursor() as cursor:

@@ -7,7 +7,10 @@ SELECT n, gen_random_uuid() AS id, now() - (1 - n::float / %(total)s) * interval
     (ARRAY['What are the opening hours of shop ', 'Comment déclarer la note de frais ',
         'Сколько дней отпуска в филиале ', 'ما هي سياسة الإرجاع للطلب ', '怎么申请退货订单 '])[1 + n %% 5]
         || CASE WHEN n %% 11 = 0 THEN n %% 7 ELSE n END || '?' AS question,
-    (SELECT string_agg(md5(n || '-' || word), ' ') FROM generate_series(1, 12) word) AS prose,
+    -- Sixty words of 30,000, the common ones as common as in a language.
+    CASE WHEN n %% 10 = 0 THEN 'Opening hours: ' ELSE 'The answer: ' END || (
+        SELECT string_agg(left(md5(floor(30000 ^ random())::text), 6), ' ') FROM generate_series(n, n + 59)
+    ) AS prose,
     random() AS luck
 FROM generate_series(%(first)s, %(last)s) n;
 

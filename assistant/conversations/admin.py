@@ -15,12 +15,11 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from assistant.chat import withheld
-from assistant.conversations import privacy
-from assistant.conversations.records import Choice, Records, Row, asked_by, matching
+from assistant.conversations import answers, privacy, records
+from assistant.conversations.records import Choice, Records, Row, asked_by, capped, matching
 from assistant.models import Conversation, Digest, Turn
 from prompts import languages
 
-ANSWERS_SEARCHED = 2000
 DELETED_AT_ONCE = 500  # the confirmation posts a field for each, and Django refuses over 1,000
 
 
@@ -45,7 +44,7 @@ class ConversationAdmin(Records):
     list_filter = [asked_by(Q(user=None)), Answers, "updated_at"]
     sortable_by = ["updated_at"]
     search_fields = ["title"]
-    search_help_text = _("Finds a question, a recent answer or a user name.")
+    search_help_text = _("Finds a question, an answer or a user name.")
     columns = (
         *("conversation", "user", "language", "time", "question", "reply", "status", "author"),
         *("rating", "comment", "prompt_version", "first_word_ms", "sources", "tools"),
@@ -76,17 +75,14 @@ class ConversationAdmin(Records):
         return super().render_change_form(request, context, *args, **kwargs)
 
     def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:
-        digests = Digest.objects.all()
+        digests, turns = Digest.objects.all(), Turn.objects.exclude(withheld.in_admin(request.user))
         if queryset.query.where:
-            digests = digests.filter(conversation__in=queryset.values("pk"))
+            listed = Q(conversation__in=queryset.values("pk"))
+            digests, turns = digests.filter(listed), turns.filter(listed)
         asked = matching(request, digests, words, "conversation")
-        # Only recent answers: scanning them all is slow, and an index would slow each write.
-        recent = Turn.objects.order_by("-pk").values("pk")[:ANSWERS_SEARCHED]
-        told = Turn.objects.filter(pk__in=recent, reply__icontains=words)
-        told = told.exclude(withheld.in_admin(request.user))
-        found = [*asked, *told.values_list("conversation", flat=True)]
+        told = answers.holding(turns, words.split()[: records.WORDS], records.MATCHES + 1)
         users = list(User.objects.filter(username__iexact=words))
-        return queryset.filter(Q(pk__in=set(found)) | Q(user__in=users))
+        return queryset.filter(Q(pk__in=capped(request, asked, told)) | Q(user__in=users))
 
     def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Row]:
         turns = Turn.objects.filter(conversation__in=keys).order_by("pk")

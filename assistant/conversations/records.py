@@ -46,11 +46,15 @@ def matching(request: HttpRequest, digests: QuerySet[Digest], text: str, field: 
     digests = privacy.readable(request, digests)
     for word in sorted(words, key=len, reverse=True)[:WORDS]:
         digests = digests.filter(topic__contains=word)
-    found = list(digests.order_by("-pk").values_list(field, flat=True)[: MATCHES + 1])
-    if len(found) > MATCHES:
+    return list(digests.order_by("-pk").values_list(field, flat=True)[: MATCHES + 1])
+
+
+def capped(request: HttpRequest, *matches: list[Any]) -> set[Any]:
+    """The keys to list. It says so when a search found more."""
+    if any(len(found) > MATCHES for found in matches):
         message = _("Only the latest %(count)s matches are listed. Add a word to narrow them.")
         messages.warning(request, message % {"count": MATCHES})
-    return found[:MATCHES]
+    return {key for found in matches for key in found[:MATCHES]}
 
 
 class Records(admin.ModelAdmin):

@@ -42,11 +42,10 @@ class Matches:
 
 def find(user: User, text: str) -> Matches:
     """The latest that hold every word, or its beginning. With no text, the latest of all."""
-    owned, words = threads.owned(user), _words(text)
+    owned, words = threads.owned(user), words_of(text)
     turns: dict[UUID, int] = {}
     if words:
-        either = (" | ".join(f"'{form}':*" for form in _forms(word)) for word in words)
-        query = _Lexemes(" & ".join(f"({each})" for each in either))
+        query = all_of(words)
         turns = _turns(user, query, words)
         titled = owned.filter(words=query).values_list("pk", flat=True)[: SHOWN + 1]
         owned = owned.filter(pk__in=[*turns, *titled])
@@ -63,6 +62,11 @@ def find(user: User, text: str) -> Matches:
     }
     results = [Match(str(c.pk), str(c), c.updated_at, excerpts.get(c.pk, "")) for c in found]
     return Matches(results[:SHOWN], more=len(results) > SHOWN)
+
+
+def all_of(words: list[str]) -> SearchQuery:
+    either = (" | ".join(f"'{form}':*" for form in _forms(word)) for word in words)
+    return _Lexemes(" & ".join(f"({each})" for each in either))
 
 
 def _turns(user: User, query: SearchQuery, words: list[str]) -> dict[UUID, int]:
@@ -82,7 +86,7 @@ def _fold(text: str) -> str:
     return re.sub(MARKS, "", unicodedata.normalize("NFKD", text).lower())
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     words = []
     for word in re.sub(f"{HAN}+", r" \g<0> ", re.sub(SEPARATORS, " ", _fold(text))).split():
         pairs = re.findall(f"(?=({HAN}{HAN}))", word)

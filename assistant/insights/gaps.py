@@ -17,7 +17,7 @@ from django.utils.translation import gettext_lazy as _
 
 from assistant.conversations import privacy
 from assistant.conversations.by_assistant import by_assistant
-from assistant.conversations.records import Choice, Records, Row, asked_by, matching
+from assistant.conversations.records import Choice, Records, Row, asked_by, capped, matching
 from assistant.insights import grouping
 from assistant.models import Assistant, Digest, Gap, Turn
 from knowledge.admin import DocumentAdmin
@@ -105,7 +105,7 @@ class GapAdmin(Records):
 
     def search(self, request: HttpRequest, queryset: QuerySet, words: str) -> QuerySet:
         digests = Digest.objects.filter(gap__in=queryset.values("pk"))
-        return queryset.filter(pk__in=matching(request, digests, words, "gap"))
+        return queryset.filter(pk__in=capped(request, matching(request, digests, words, "gap")))
 
     def rows(self, request: HttpRequest, keys: Sequence[Any]) -> Iterator[Row]:
         for gap in _with_questions(Gap.objects.filter(pk__in=keys)):

@@ -154,10 +154,10 @@ class Turn(models.Model):
 
 
 class Wording(models.Model):
-    """The words of one turn of a staff member's. A trigger writes it."""
+    """The words of one turn. A trigger writes a staff member's, and a job a visitor's."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="+")
-    owner = models.BigIntegerField()  # the user's id
+    owner = models.BigIntegerField()  # the user's id, or 0
     words = SearchVectorField()
 
     class Meta:

@@ -1,4 +1,4 @@
-"""The words of staff's conversations, which PostgreSQL keeps so that their owners can search them.
+"""The words of conversations, which PostgreSQL keeps for their owners and admins to search.
 
 They have no case or accents. Chinese gives every pair of characters, and an Arabic word is there
 with and without its article.
@@ -40,13 +40,16 @@ def of_title() -> models.GeneratedField:
     )
 
 
-# The body of the trigger on turns. Visitors cannot search, so theirs cost nothing.
-OF_TURN = f"""
-    INSERT INTO assistant_wording (turn_id, owner, words)
-    SELECT NEW.id, user_id, array_to_tsvector(ARRAY(
+# SQL for the words of the turn that is named NEW.
+OF_NEW = f"""array_to_tsvector(ARRAY(
         SELECT left(word, {LONGEST_WORD})
         FROM unnest({_words("left(NEW.question || ' ' || NEW.reply, 50000)")}) word
-    ))
+    ))"""
+
+# The body of the trigger on turns. Only admins search visitors' turns, so those wait for a job.
+OF_TURN = f"""
+    INSERT INTO assistant_wording (turn_id, owner, words)
+    SELECT NEW.id, user_id, {OF_NEW}
     FROM assistant_conversation WHERE id = NEW.conversation_id AND user_id IS NOT NULL
     ON CONFLICT (turn_id) DO UPDATE SET words = excluded.words;
     RETURN NULL;

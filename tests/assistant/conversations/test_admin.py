@@ -10,8 +10,9 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.conversations import admin, records, spreadsheet
-from assistant.models import Conversation, Status, ToolCall
+from assistant.conversations import admin, answers, records, spreadsheet
+from assistant.models import Conversation, Status, ToolCall, Wording
+from knowledge.models import Document
 from tests.assistant.admin_acts import (
     CALLS,
     CONVERSATIONS,
@@ -22,6 +23,7 @@ from tests.assistant.admin_acts import (
     exported,
     listed,
 )
+from tests.knowledge.corpus import restricted
 
 
 def titles(client, **query):
@@ -36,6 +38,25 @@ def test_search_finds_any_question_an_answer_or_a_user(reader, ana):
     assert titles(reader, q="退货") == titles(reader, q="Ana") == ["怎么申请退货？"]
     assert not titles(reader, q="%")
     assert reader.get(CONVERSATIONS, {"q": "a\0b"}).status_code < 500
+
+
+def test_search_reaches_every_answer_that_the_reader_may_see(reader, editor, ana, monkeypatch):
+    monkeypatch.setattr(answers, "REACH", (1, 2, 2**62))
+    secret = Document.objects.create(title="Pay", collection=restricted("Board"))
+    asked("Withheld", reply="Crèche bonus", origins=[secret.pk])
+    for title, user in [("Oldest", None), ("Staff's", ana), ("Older", None)]:
+        asked(title, user, reply="La **crèche** ferme. 可以退货吗")
+    unfinished = asked("Latest", status=Status.STOPPED)
+    answers.index_answers()
+    unfinished.reply, unfinished.status = "La crèche ferme.", Status.ANSWERED
+    unfinished.save()
+    assert titles(editor, q="CRÈCHE") == ["Latest", "Older", "Oldest"]
+    answers.index_answers()
+    assert titles(reader, q="ferm creche") == ["Latest", "Older", "Staff's", "Oldest"]
+    assert titles(editor, q="退货") == ["Older", "Oldest"]
+    assert not titles(reader, q="bonus") and not titles(reader, q="' | !:* \\")
+    Conversation.objects.all().delete()
+    assert not Wording.objects.exists()
 
 
 def test_a_search_with_too_many_matches_says_so_and_filters_first(editor, monkeypatch):
