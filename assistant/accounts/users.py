@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.models import LogEntry
 from django.contrib.admin.utils import NestedObjects
 from django.contrib.auth import admin as auth
 from django.contrib.auth.forms import AdminUserCreationForm
@@ -30,11 +31,11 @@ class GrantsOwnRights(admin.ModelAdmin):
 
 
 class _Discreet(NestedObjects):
-    """Leaves out conversations, whose titles are private, and what is kept of sign-ins."""
+    """Leaves out conversations, whose titles are private, the log, which stays, and sign-ins."""
 
     def related_objects(self, related_model: Any, related_fields: Any, objs: Any) -> Any:
         related = super().related_objects(related_model, related_fields, objs)
-        unlisted = (Conversation, Identity, OwnToken, Session, UsualAddress)
+        unlisted = (Conversation, LogEntry, Identity, OwnToken, Session, UsualAddress)
         return related.none() if related_model in unlisted else related
 
 

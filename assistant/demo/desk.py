@@ -1,11 +1,13 @@
 """The sample company's second assistant: an IT desk for staff, with the handbook and no tools."""
 
-from django.contrib.admin.models import LogEntry
+from django.apps import apps
+from django.db.models import Q
 
 from assistant.models import Assistant
 from knowledge.models import DEFAULT_COLLECTION
 from prompts.models import Prompt
 
+LOGS = ("admin.LogEntry", "config.FormerEntry")
 SLUG = "sample-it-desk"
 SCOPE = "IT at Brindille: passwords, equipment, Wi-Fi, the VPN and suspicious e-mails."
 FIELDS = {
@@ -29,8 +31,9 @@ def remove() -> list[str]:
     """Delete it. If an admin has edited it, it is disabled instead, and named."""
     if not (desk := Assistant.objects.filter(slug=SLUG).first()):
         return []
-    changes = LogEntry.objects.filter(content_type__model="assistant", object_id=str(desk.pk))
-    if changes.exists() or Prompt.history.filter(assistant=desk).exclude(history_user=None):
+    own = Q(content_type__model="assistant", object_id=str(desk.pk))
+    logged = any(apps.get_model(log).objects.filter(own).exists() for log in LOGS)
+    if logged or Prompt.history.filter(assistant=desk).exclude(history_user=None, former_user=""):
         Assistant.objects.filter(pk=desk.pk).update(enabled=False)
         return [str(desk)]
     desk.delete()

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import path
 
+from config.admin.history import WholeHistory
 from config.admin.repeats import AddsOnce
 from config.admin.stale import Guard
 
@@ -24,7 +25,11 @@ class Site(admin.AdminSite):
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
         base = admin_class or admin.ModelAdmin
         if not issubclass(base, Guard):
-            base = type(base.__name__, (Guard, AddsOnce, base), {"__module__": base.__module__})
+            base = type(
+                base.__name__,
+                (Guard, AddsOnce, WholeHistory, base),
+                {"__module__": base.__module__},
+            )
         super().register(model_or_iterable, base, **options)
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
