@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from asgiref.sync import sync_to_async
+from axes.models import AccessAttempt
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from babel.messages.pofile import read_po
 from django.conf import settings
@@ -14,6 +15,8 @@ from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.models import User
 from django.utils import translation
 from django.utils.translation.template import templatize
+from knox.models import AuthToken
+from selectolax.lexbor import LexborHTMLParser
 
 from assistant.contrib.hr import sample
 from prompts import languages
@@ -29,6 +32,9 @@ KEYWORDS = DEFAULT_KEYWORDS | {
     "ngettext_lazy": (1, 2),
     "pgettext_lazy": ((1, "c"), 2),
 }
+# Of products, headers, keys and stored rows, and the examples in help texts.
+NAMES = """Parloir Gemini Markdown Script Streamable Authorization Bearer Control Command Mac
+    Editors Support General default news tickets"""
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[sd]|\{\w+\}")
 
 each_language = pytest.mark.parametrize("lang", sorted(set(languages.NAMES) - {"en"}))
@@ -114,6 +120,27 @@ def test_django_s_advice_on_passwords_is_never_left_in_english(lang):
             form = SetPasswordForm(User(), {"new_password1": "1234", "new_password2": again})
             shown = f"{form.errors['new_password2'].as_text()} {form['new_password1'].help_text}"
             assert "password" not in shown.lower()
+
+
+def test_admin_in_mongolian_has_latin_letters_only_in_names(db, client):
+    root = User.objects.create_superuser("админ", password="нууц")
+    client.force_login(root, "django.contrib.auth.backends.ModelBackend")
+    AuthToken.objects.create(root)
+    AccessAttempt.objects.create(username="хэн", ip_address="192.0.2.1", failures_since_start=1)
+    client.cookies[settings.LANGUAGE_COOKIE_NAME] = "mn"
+    menu = client.get("/admin/").context["app_list"]
+    pages = {m[url] for app in menu for m in app["models"] for url in ("admin_url", "add_url")}
+    words = set()
+    for url in {"/admin/", f"/admin/auth/user/{root.pk}/password/", *filter(None, pages)}:
+        page = LexborHTMLParser(client.get(url, follow=True).text)
+        if url == "/admin/auth/group/add/":
+            assert "Can " not in page.text()
+        page.strip_tags(["script", "code", "pre", "textarea", "select"])
+        buttons = [each.attributes.get("value") or "" for each in page.css("[type=submit]")]
+        text = " ".join([page.text(separator=" "), *buttons])
+        words |= set(re.findall(r"(?<![\w./])[A-Z]?[a-z]{3,}(?![\w/]|[.:][\w/])", text))
+    assert words <= set(NAMES.split())
+    assert "Choose all %s" in client.get("/admin/jsi18n/").text
 
 
 def test_no_message_hides_from_the_catalogues_in_an_f_string():

@@ -2,21 +2,42 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.admin.utils import NestedObjects
 from django.contrib.auth import admin as auth
-from django.contrib.auth.forms import AdminUserCreationForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from knox.models import AuthToken
 
 from assistant.accounts import rights
 from assistant.models import Conversation, Identity, OwnToken, Session, UsualAddress
 from assistant.tools import invitation_obstacle, invite
+
+VERBS = {
+    "add": _("Can add %(name)s"),
+    "change": _("Can change %(name)s"),
+    "delete": _("Can delete %(name)s"),
+    "view": _("Can view %(name)s"),
+}
+
+
+class PermissionsField(forms.ModelMultipleChoiceField):
+    """Django stores the names of permissions in English."""
+
+    def label_from_instance(self, permission: Any) -> str:
+        kind, name = permission.content_type, gettext(permission.name)
+        verb, _separator, model = permission.codename.partition("_")
+        if model == kind.model and verb in VERBS:
+            name = VERBS[verb] % {"name": kind.name}
+        return f"{kind} | {name}"
 
 
 class GrantsOwnRights(admin.ModelAdmin):
@@ -27,6 +48,7 @@ class GrantsOwnRights(admin.ModelAdmin):
             kwargs["queryset"] = rights.groups_of(request.user).order_by("name")
         else:
             kwargs["queryset"] = rights.permissions_of(request.user).select_related("content_type")
+            kwargs["form_class"] = PermissionsField
         return super().formfield_for_manytomany(db_field, request, **kwargs)
 
 
@@ -60,9 +82,24 @@ class NewUserForm(AdminUserCreationForm):
         return "false" if self.invited else choice
 
 
+class PasswordForm(AdminPasswordChangeForm):
+    """Django translates none of this help."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if field := self.fields.get("usable_password"):
+            field.help_text = format_html(
+                '{}<ul id="id_unusable_warning" class="messagelist">'
+                '<li class="warning">{}</li></ul>',
+                NewUserForm.base_fields["usable_password"].help_text,
+                _("If disabled, the current password for this user will be lost."),
+            )
+
+
 class UserAdmin(GrantsOwnRights, auth.UserAdmin):
     actions = ["send_invitations", "revoke"]
     add_form = NewUserForm
+    change_password_form = PasswordForm
     add_fieldsets = [
         (None, {"fields": ["username", "email", "usable_password", "password1", "password2"]})
     ]
@@ -116,7 +153,13 @@ class UserAdmin(GrantsOwnRights, auth.UserAdmin):
             and not site.get_model_admin(model).has_delete_permission(request)
         }
         forbidden |= set(map(str, rights.above(request.user).filter(pk__in=[o.pk for o in objs])))
-        summary = {model._meta.verbose_name_plural: count for model, count in counts.items()}
+        summary = {
+            (
+                site.get_model_admin(model).opts if site.is_registered(model) else model._meta
+            ).verbose_name_plural: count
+            for model, count in counts.items()
+            if not model._meta.auto_created  # memberships, which have only an English name
+        }
         return list(map(str, objs)), summary, forbidden, list(map(str, collector.protected))
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:

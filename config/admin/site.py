@@ -6,15 +6,26 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import path
+from django.utils.text import capfirst
+from django.utils.translation import gettext
+from django.views.i18n import JavaScriptCatalog
 
 from config.admin.history import WholeHistory
 from config.admin.repeats import AddsOnce
 from config.admin.stale import Guard
+from config.library_strings import IN_SCRIPTS
 
 # What is used daily comes first. Tool apps follow, then accounts.
 RANKS = {"assistant": -2, "knowledge": -1, "auth": 1}
 LISTED_UNDER = {"prompts": "assistant", "knox": "auth", "axes": "auth"}
 WITH_ACCOUNTS = {"Identity", "SignInLimit"}
+
+
+class Catalogue(JavaScriptCatalog):
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        ours = {text: gettext(text) for text in IN_SCRIPTS if gettext(text) != text}
+        return context | {"catalog": ours | context["catalog"]}
 
 
 class Site(admin.AdminSite):
@@ -34,6 +45,8 @@ class Site(admin.AdminSite):
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = {app["app_label"]: app for app in super().get_app_list(request, app_label)}
+        for entry in (model for app in apps.values() for model in app["models"]):
+            entry["name"] = capfirst(self.get_model_admin(entry["model"]).opts.verbose_name_plural)
         if app_label is None:
             apps.pop("procrastinate", None)  # the job queue is for operators, who know its address
         for label, host in LISTED_UNDER.items():
@@ -46,6 +59,9 @@ class Site(admin.AdminSite):
                 apps["assistant"]["models"].remove(model)
                 apps["auth"]["models"].append(model)
         return sorted(apps.values(), key=lambda app: RANKS.get(app["app_label"], 0))
+
+    def i18n_javascript(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return Catalogue.as_view(packages=["django.contrib.admin"])(request)
 
     # The site is built before the models are loaded, hence the imports in these two methods.
 
