@@ -34,7 +34,7 @@ KEYWORDS = DEFAULT_KEYWORDS | {
 }
 # Of products, headers, keys and stored rows, and the examples in help texts.
 NAMES = """Parloir Gemini Markdown Script Streamable Authorization Bearer Control Command Mac
-    Editors Support General default news tickets"""
+    Editors Support General default embedding gemini news tickets"""
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[sd]|\{\w+\}")
 
 each_language = pytest.mark.parametrize("lang", sorted(set(languages.NAMES) - {"en"}))

@@ -29,6 +29,6 @@ def test_a_deleted_user_is_still_named_in_each_history(db):
     User.objects.filter(username="ana").delete()
 
     assert "<bdi>ana</bdi>" in bob.get(prompt).text
-    cells = re.findall("<td>(.+?)</td>", bob.get(f"{document}history/").text)
+    cells = re.findall("<td>([^<]+)</td>", bob.get(f"{document}history/").text)
     assert cells[:3] == ["ana", "Added.", "bob"]
     assert desk.remove() == ["Sample IT desk"]  # kept, since someone has edited it
