@@ -32,6 +32,7 @@ from prompts.models import Prompt  # noqa: E402
 
 SMALL, LARGE, BUDGET_MS, RUNS = 2000, 200_000, 300, 5
 SEARCHES = ["opening hours", "退货", "nowhere", "staff1", "the answer", "c nowhere"]
+SEARCHES += ["the&answers=liked"]  # among conversations, with a filter
 
 
 def furnish():

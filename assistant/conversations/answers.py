@@ -4,7 +4,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 from procrastinate.contrib.django import app
 
@@ -33,15 +33,14 @@ def holding(turns: QuerySet[Turn], typed: list[str], most: int) -> list[UUID]:
     last = Turn.objects.aggregate(last=Max("pk"))["last"] or 0
     # Not by the bare id, or PostgreSQL would walk every row in that order to find a rare word.
     latest = turns.order_by((F("pk") + 0).desc()).values_list("conversation", flat=True)
-    fresh = latest.filter(UNINDEXED, pk__gt=last - REACH[0])
-    for word in typed:
-        fresh = fresh.filter(reply__icontains=word)
-    found, top = list(fresh[:most]), last
+    fresh = Turn.objects.filter(UNINDEXED, pk__gt=last - REACH[0]).values_list("pk", flat=True)
+    as_typed = [Q(reply__icontains=word) for word in typed]
+    found, top = list(latest.filter(*as_typed, pk__in=list(fresh))[:most]), last
     for reach in REACH:
         if len(found) < most and top > 0:
-            step = Wording.objects.filter(turn__gt=last - reach, turn__lte=top)
-            matches = step.filter(words=search.all_of(wanted)).values("turn")
-            found += latest.filter(pk__in=matches)[: most - len(found)]
+            step = Q(pk__gt=last - reach, pk__lte=top)
+            matches = Wording.objects.filter(step, words=search.all_of(wanted)).values("pk")
+            found += latest.filter(step, pk__in=matches)[: most - len(found)]
         top = last - reach
     return found
 
