@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("assistant", "0021_sign_in_limit"),
+        ("assistant", "0023_costs"),
     ]
 
     operations = [
