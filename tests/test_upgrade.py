@@ -177,6 +177,7 @@ def test_the_dashboard_keeps_its_tallies_and_the_tokens_spent(site):
     figures = {card.css_first("h2").text(): card.css_first(".figure").text() for card in cards}
     expected = FACTS["dashboard"].copy()
     del expected["Indexed fragments"]  # the queued upload adds one
+    expected["Answered with a source"] = "22.2%"  # 2 of 9: the release counted the degraded one
     assert cut_to(expected, figures) == expected
 
 
