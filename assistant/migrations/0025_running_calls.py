@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("assistant", "0023_costs"),
+        ("assistant", "0024_checks"),
     ]
 
     operations = [
