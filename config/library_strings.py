@@ -47,6 +47,7 @@ gettext_noop("View selected %(model)s")
 
 # The names of permissions, which Django stores in English
 gettext_noop("Can import employees")
+gettext_noop("Can run checks")
 gettext_noop("Can read what staff asked")
 gettext_noop("Can view the dashboard's statistics")
 gettext_noop("Can test the connection to the model")
