@@ -29,8 +29,6 @@ async def test_probes_answer_under_any_host_name_and_nothing_else_does(db):
 async def test_pages_and_the_api_carry_security_headers(db):
     async with in_process() as client:
         page, api = await client.get("/login"), await client.post(CHAT)
-        static = await client.get("/static/admin/css/base.css")
-    assert static.status_code == 200 and static.headers["X-Content-Type-Options"] == "nosniff"
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     assert "unsafe" not in page.headers["Content-Security-Policy"]
     for response in (page, api):

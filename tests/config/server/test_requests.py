@@ -100,6 +100,11 @@ def test_odd_path_is_not_found(server, path):
     assert httpx.get(server.url + path).status_code == 404
 
 
+def test_a_static_file_is_never_sniffed(server):
+    response = httpx.get(f"{server.url}/static/chat/draft.js")
+    assert (response.status_code, response.headers["X-Content-Type-Options"]) == (200, "nosniff")
+
+
 def test_log_names_each_request_and_holds_no_secret_or_text(server, standin):
     headers = bearer("ana")
     answer = httpx.post(server.url + CHAT, json={"message": "My diagnosis"}, headers=headers)
