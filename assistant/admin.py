@@ -4,6 +4,7 @@ import assistant.accounts.admin
 import assistant.conversations.admin
 import assistant.handoff.admin
 import assistant.insights.audit
+import assistant.insights.costs.page
 import assistant.insights.gaps
 import assistant.studio.assistants
 import assistant.studio.checks.admin

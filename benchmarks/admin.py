@@ -8,6 +8,7 @@ import re
 import statistics
 import sys
 import time
+from datetime import timedelta
 from html import unescape
 from pathlib import Path
 
@@ -16,16 +17,18 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")  # a throwaway database
 django.setup()
 
+from django.conf import settings  # noqa: E402
 from django.contrib import admin  # noqa: E402
 from django.contrib.auth.models import Group, User  # noqa: E402
 from django.db import connection, transaction  # noqa: E402
 from django.test import Client  # noqa: E402
 from django.test.utils import CaptureQueriesContext  # noqa: E402
+from django.utils import timezone  # noqa: E402
 from knox.models import AuthToken  # noqa: E402
 
 from assistant.contrib.hr import sample  # noqa: E402
 from assistant.conversations.answers import REACH, index_answers  # noqa: E402
-from assistant.models import Conversation, Gap, Handoff, Turn  # noqa: E402
+from assistant.models import Conversation, Gap, Handoff, Price, Turn  # noqa: E402
 from config.database import postgres, schema  # noqa: E402
 from knowledge.models import Document, Fragment  # noqa: E402
 from prompts.models import Prompt  # noqa: E402
@@ -40,6 +43,8 @@ def furnish():
     users = User.objects.bulk_create(User(username=f"staff{n}") for n in range(500))
     AuthToken.objects.create(users[0])
     sample.load()
+    settings.PARLOIR_MONTHLY_BUDGET = 1000
+    Price.objects.create(model="gemini-embedding-2", input=1, output=0)
     documents = Document.objects.bulk_create(Document(title=f"Guide {n}") for n in range(200))
     Fragment.objects.bulk_create(
         Fragment(document=document, title=f"Part {n}", content=f"Rule {n} applies. " * 40)
@@ -70,6 +75,8 @@ def pages(client):
     """Each page's name and address. A list counts once for each search, filter and order."""
     for url in ["", "?days=90", "prompts/prompt/version/3/", "knowledge/document/try/?query=rule"]:
         yield url or "dashboard", url
+    full = timezone.localdate().replace(day=1) - timedelta(days=1)
+    yield "a whole month's costs", f"assistant/usage/?month={full:%Y-%m}"
     yield "write the answer", f"knowledge/document/add/?gap={Gap.objects.filter(staff=False)[0].pk}"
     for model, options in admin.site._registry.items():
         base = f"{model._meta.app_label}/{model._meta.model_name}/"

@@ -52,9 +52,11 @@ SELECT gen_random_uuid(), at, turn.id, user_id, coalesce(username, ''), 'search_
 FROM seeds JOIN assistant_turn turn ON turn.conversation_id = seeds.id
 LEFT JOIN auth_user ON auth_user.id = user_id;
 
-INSERT INTO assistant_usage (day, account, model, feature, prompt, output, thoughts)
-SELECT at::date, account, 'gemini-3.8-flash', (ARRAY['chat', 'chat', 'voice'])[1 + n %% 3],
+INSERT INTO assistant_usage (day, account, model, feature, assistant, prompt, output, thoughts)
+SELECT at::date, account, model, (ARRAY['chat', 'chat', 'voice'])[1 + n %% 3], 1,
     900 * count(*), 120 * count(*), 200 * count(*)
 FROM seeds, unnest(CASE WHEN user_id IS NULL THEN ARRAY['visitors', 'address:' || n]
-    ELSE ARRAY['user:' || user_id] END) account
-GROUP BY 1, 2, 4 ON CONFLICT DO NOTHING;
+    ELSE ARRAY['user:' || user_id] END) account,
+    unnest(ARRAY['gemini-3.8-flash', 'gemini-embedding-2']) model
+WHERE model LIKE '%%flash' OR account NOT LIKE 'address:%%'
+GROUP BY 1, 2, 3, 4 ON CONFLICT DO NOTHING;

@@ -181,6 +181,13 @@ def test_the_dashboard_keeps_its_tallies_and_the_tokens_spent(site):
     assert cut_to(expected, figures) == expected
 
 
+def test_old_tokens_have_a_cost_under_the_default_assistant(site):
+    with psycopg.connect(**site.database) as database:
+        (day,) = database.execute("SELECT min(day) FROM assistant_usage").fetchone()
+    page = site.page(f"/admin/assistant/usage/?month={day:%Y-%m}&assistant=default")
+    assert page.css_first(".figure").text().startswith("$0.0") and "Chat" in page.text()
+
+
 def test_conversations_read_as_they_did_with_the_old_tokens(site):
     for old in CONVERSATIONS.values():
         new = site.api(old["who"], f"ai/conversations/{old['id']}")

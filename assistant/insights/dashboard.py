@@ -17,6 +17,8 @@ from assistant.chat import faults, spend
 from assistant.conversations import privacy
 from assistant.insights import trends
 from assistant.insights.charts import whole
+from assistant.insights.costs import budget
+from assistant.insights.costs.figures import Cost, Statement
 from assistant.models import Assistant, Check, Fault, Gap, Handoff, McpServer, McpTool, Tally
 from assistant.models.assistants import several
 from assistant.service import chat_model, gemini
@@ -55,6 +57,9 @@ def context(request: HttpRequest) -> dict[str, Any]:
         return page
     found = faults.current()
     page |= {"new": not Tally.objects.exists(), "warnings": list(_warnings())}
+    month = Statement(timezone.localdate())
+    page["tiles"] += _cost(month, chosen)
+    page["warnings"] += budget.warnings(month)
     page["faults"] = [(_headline(fault), fault.message) for fault in found]
     page["faults"] += _mcp_faults()
     tasks = _tasks(request, found)
@@ -115,6 +120,15 @@ def _tiles(request: HttpRequest, chosen: Assistant | None) -> Iterator[Tile]:
     of_apps: Any = dashboard_opened.send(None, request=request)
     for _receiver, tiles in of_apps:
         yield from (Tile(title, whole(number), address) for title, number, address in tiles)
+
+
+def _cost(month: Statement, chosen: Assistant | None) -> Iterator[Tile]:
+    title, url = _("Cost this month"), reverse("admin:assistant_usage_changelist")
+    if month.lines and chosen:
+        own = month.by(lambda line: line.assistant).get(chosen.pk, Cost())
+        yield Tile(title, str(own), f"{url}?assistant={chosen.slug}")
+    elif month.lines:
+        yield Tile(title, str(month.total), url, budget.standing(month))
 
 
 def _headline(fault: Fault) -> str:

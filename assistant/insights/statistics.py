@@ -32,7 +32,7 @@ def measure(dates: list[date], assistant: int | None = None) -> Period:
     own = Q(assistant=assistant) if assistant else Q()
     days: dict[date, Counter[str]] = {day: Counter() for day in dates}
     start = timezone.make_aware(datetime.combine(dates[0], time()))
-    spent: Any = _spent(dates[0]).values("day").annotate(**_token_sums())
+    spent: Any = _spent(dates[0], assistant).values("day").annotate(**_token_sums())
     for row in [*_counts(start, own), *spent]:
         if (day := row.pop("day")) in days:
             days[day].update({name.removeprefix("_"): n or 0 for name, n in row.items()})
@@ -51,9 +51,9 @@ def measure(dates: list[date], assistant: int | None = None) -> Period:
     return Period(days, total)
 
 
-def tokens(since: date) -> list[dict[str, Any]]:
+def tokens(since: date, assistant: int | None = None) -> list[dict[str, Any]]:
     """By model and feature, the largest total first."""
-    rows = _spent(since).values_list("model", "feature").annotate(**_token_sums())
+    rows = _spent(since, assistant).values_list("model", "feature").annotate(**_token_sums())
     table = [
         {"model": model, "feature": feature, "counts": counts, "total": sum(counts)}
         for model, feature, *counts in rows
@@ -74,8 +74,9 @@ def _counts(start: datetime, own: Q) -> Any:
     )
 
 
-def _spent(since: date) -> QuerySet[Usage]:
-    return Usage.objects.filter(day__gte=since).exclude(PARTS_OF_VISITORS)
+def _spent(since: date, assistant: int | None) -> QuerySet[Usage]:
+    own = Q(assistant=assistant) if assistant else Q()
+    return Usage.objects.filter(own, day__gte=since).exclude(PARTS_OF_VISITORS)
 
 
 def _token_sums() -> dict[str, Sum]:

@@ -19,6 +19,9 @@ FEATURES = {
     "tts": gettext_lazy("Speech"),
     "translate": gettext_lazy("Translation"),
     "scan": gettext_lazy("Scanned pages"),
+    "search": gettext_lazy("Search"),
+    "index": gettext_lazy("Indexing"),
+    "draft": gettext_lazy("Draft"),
     "trial": gettext_lazy("Prompt trial"),
     "test": gettext_lazy("Test connection"),
 }
@@ -28,9 +31,7 @@ def context(length: int, assistant: int | None = None) -> dict[str, Any]:
     today = timezone.localdate()
     dates = [today - timedelta(days=ago) for ago in reversed(range(length))]
     charts = _charts(statistics.measure(dates, assistant))
-    if assistant:  # tokens, the last chart, are counted by user and model, not by assistant
-        return {"charts": charts[:-1]}
-    tokens = statistics.tokens(dates[0])
+    tokens = statistics.tokens(dates[0], assistant)
     for row in tokens:
         row["feature"] = FEATURES.get(row["feature"], row["feature"])
         row["cells"] = [whole(count) for count in [*row["counts"], row["total"]]]

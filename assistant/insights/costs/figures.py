@@ -1,0 +1,109 @@
+"""A month's costs. Tokens are priced when they are read, so a price entered later covers them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from itertools import groupby
+from typing import Any, TypeVar
+
+from django.db.models import Sum
+from django.utils.translation import gettext as _
+
+from assistant.chat.prices import Prices, Rates, dollars
+from assistant.chat.spend import PARTS_OF_VISITORS, next_month
+from assistant.llm import Meter
+from assistant.models import Usage
+
+K = TypeVar("K", bound=Hashable)
+
+KINDS = ("prompt", "output", "thoughts", "cached", "audio")  # in a meter's order
+
+
+@dataclass(frozen=True)
+class Cost:
+    amount: Decimal = Decimal(0)
+    tokens: int = 0
+    unpriced: int = 0  # those of the tokens that the amount leaves out
+
+    @classmethod
+    def of(cls, meter: Meter, rates: Rates | None) -> "Cost":
+        if rates is None:
+            return cls(Decimal(0), meter.total, meter.total)
+        return cls(rates.of(meter), meter.total)
+
+    def __add__(self, other: "Cost") -> "Cost":
+        amount, tokens = self.amount + other.amount, self.tokens + other.tokens
+        return Cost(amount, tokens, self.unpriced + other.unpriced)
+
+    def __str__(self) -> str:
+        if not self.unpriced:
+            return dollars(self.amount)
+        if not self.amount:
+            return dollars(None)
+        return _("%(amount)s + unknown") % {"amount": dollars(self.amount)}
+
+
+@dataclass(frozen=True)
+class Line:
+    day: date
+    model: str
+    assistant: int
+    feature: str
+    meter: Meter
+    cost: Cost
+
+
+class Statement:
+    """That of the whole site, or of one assistant, for the month that holds a day."""
+
+    def __init__(self, day: date, assistant: int | None = None) -> None:
+        self.prices = Prices()
+        month = Usage.objects.filter(day__gte=day.replace(day=1), day__lt=next_month(day))
+        self._usage = month.exclude(PARTS_OF_VISITORS)
+        if assistant:
+            self._usage = self._usage.filter(assistant=assistant)
+        sums = _summed(self._usage, "day", "model", "assistant", "feature")
+        self.lines = [self._line(*row) for row in sums]
+
+    def _line(self, day: date, model: str, assistant: int, feature: str, meter: Meter) -> Line:
+        cost = Cost.of(meter, self.prices.rates(model, day))
+        return Line(day, model, assistant, feature, meter, cost)
+
+    @property
+    def total(self) -> Cost:
+        return sum((line.cost for line in self.lines), Cost())
+
+    @property
+    def unpriced(self) -> list[str]:
+        """The models that were used, and have no price."""
+        return sorted({line.model for line in self.lines if line.cost.unpriced})
+
+    def by(self, key: Callable[[Line], K]) -> dict[K, Cost]:
+        return added((key(line), line.cost) for line in self.lines)
+
+    def by_account(self) -> dict[str, Cost]:
+        """One query for each run of days with the same prices: there are many accounts."""
+        models, days = {line.model for line in self.lines}, {line.day for line in self.lines}
+        costs = []
+        for rates, run in groupby(
+            sorted(days), lambda day: {model: self.prices.rates(model, day) for model in models}
+        ):
+            usage = self._usage.filter(day__in=list(run), model__in=models)
+            for account, model, meter in _summed(usage, "account", "model"):
+                costs.append((account, Cost.of(meter, rates[model])))
+        return added(costs)
+
+
+def added(costs: Iterable[tuple[K, Cost]]) -> dict[K, Cost]:
+    sums: dict[K, Cost] = defaultdict(Cost)
+    for key, cost in costs:
+        sums[key] += cost
+    return dict(sums)
+
+
+def _summed(usage: Any, *keys: str) -> list[tuple[Any, ...]]:
+    """The keys' values, then their meter."""
+    rows = usage.values_list(*keys).annotate(*[Sum(kind) for kind in KINDS])
+    return [(*row[: len(keys)], Meter(*row[len(keys) :])) for row in rows]
