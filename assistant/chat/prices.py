@@ -64,13 +64,13 @@ def cost(model: str, meter: Meter) -> Decimal | None:
     return Prices().cost(model, meter)
 
 
-def dollars(amount: Decimal | float | None) -> str:
-    """For a page. A small amount has more places, and never reads as nothing."""
+def dollars(amount: Decimal | float | None, *, exact: bool = False) -> str:
+    """For a page. A small or `exact` amount has more places, and none reads as nothing."""
     if amount is None:
         return _("Unknown")
     if 0 < amount < 0.0001:
         return f"<{dollars(0.0001)}"
-    places = 4 if 0 < amount < 0.1 else 2
+    places = 4 if 0 < amount < 0.1 or (exact and round(amount, 2) != round(amount, 4)) else 2
     return "$" + number_format(f"{amount:.{places}f}", places, force_grouping=True)
 
 

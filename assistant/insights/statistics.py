@@ -1,12 +1,12 @@
 """The dashboard's figures, by day of the organisation's time zone."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
-from django.db.models import Aggregate, F, FloatField, Q, QuerySet, Sum
+from django.db.models import Aggregate, F, FloatField, Q, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
@@ -21,6 +21,7 @@ TOKENS = ("prompt", "output", "thoughts")
 class Period:
     days: dict[date, Counter[str]]
     total: Counter[str]
+    tokens: list[dict[str, Any]]
 
 
 class Percentiles(Aggregate):
@@ -32,8 +33,8 @@ def measure(dates: list[date], assistant: int | None = None) -> Period:
     own = Q(assistant=assistant) if assistant else Q()
     days: dict[date, Counter[str]] = {day: Counter() for day in dates}
     start = timezone.make_aware(datetime.combine(dates[0], time()))
-    spent: Any = _spent(dates[0], assistant).values("day").annotate(**_token_sums())
-    for row in [*_counts(start, own), *spent]:
+    tokens = _add_tokens(days, own)
+    for row in _counts(start, own):
         if (day := row.pop("day")) in days:
             days[day].update({name.removeprefix("_"): n or 0 for name, n in row.items()})
     total = sum(days.values(), Counter())
@@ -48,17 +49,21 @@ def measure(dates: list[date], assistant: int | None = None) -> Period:
         if row["day"] in days:
             days[row["day"]]["median"], days[row["day"]]["p95"] = row["ms"]
     total["median"] = (timed.aggregate(ms=Percentiles("first_word_ms"))["ms"] or [0])[0]
-    return Period(days, total)
+    return Period(days, total, tokens)
 
 
-def tokens(since: date, assistant: int | None = None) -> list[dict[str, Any]]:
-    """By model and feature, the largest total first."""
-    rows = _spent(since, assistant).values_list("model", "feature").annotate(**_token_sums())
-    table = [
-        {"model": model, "feature": feature, "counts": counts, "total": sum(counts)}
-        for model, feature, *counts in rows
+def _add_tokens(days: dict[date, Counter[str]], own: Q) -> list[dict[str, Any]]:
+    """Adds them to their days, and gives them by model and feature, the largest total first."""
+    spent = Usage.objects.filter(own, day__range=(min(days), max(days))).exclude(PARTS_OF_VISITORS)
+    rows = spent.values_list("day", "model", "feature").annotate(*[Sum(kind) for kind in TOKENS])
+    uses: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for day, model, feature, *counts in rows:
+        for counter in (days[day], uses[model, feature]):
+            counter.update(dict(zip(TOKENS, counts, strict=True)))
+    return [
+        {"model": model, "feature": feature, "counts": [*use.values()], "total": use.total()}
+        for (model, feature), use in sorted(uses.items(), key=lambda pair: -pair[1].total())
     ]
-    return sorted(table, key=lambda row: -row["total"])
 
 
 def _counts(start: datetime, own: Q) -> Any:
@@ -72,12 +77,3 @@ def _counts(start: datetime, own: Q) -> Any:
             **{f"_{name}": Sum(name) for name in names},
         )
     )
-
-
-def _spent(since: date, assistant: int | None) -> QuerySet[Usage]:
-    own = Q(assistant=assistant) if assistant else Q()
-    return Usage.objects.filter(own, day__gte=since).exclude(PARTS_OF_VISITORS)
-
-
-def _token_sums() -> dict[str, Sum]:
-    return {f"_{name}": Sum(name) for name in TOKENS}  # an annotation cannot take a field's name

@@ -30,8 +30,8 @@ FEATURES = {
 def context(length: int, assistant: int | None = None) -> dict[str, Any]:
     today = timezone.localdate()
     dates = [today - timedelta(days=ago) for ago in reversed(range(length))]
-    charts = _charts(statistics.measure(dates, assistant))
-    tokens = statistics.tokens(dates[0], assistant)
+    period = statistics.measure(dates, assistant)
+    charts, tokens = _charts(period), period.tokens
     for row in tokens:
         row["feature"] = FEATURES.get(row["feature"], row["feature"])
         row["cells"] = [whole(count) for count in [*row["counts"], row["total"]]]

@@ -49,4 +49,9 @@ def in_use(request: HttpRequest, statement: Statement, day: date) -> Iterator[Ro
         elif model not in entered and may("assistant.add_price"):
             start = {name: str(round(amount, 4)) for name, amount in amounts.items()}
             url = reverse("admin:assistant_price_add", query={"model": model, **start})
-        yield Row(model, [dollars(amounts.get(name)) for name in FIELDS], model in entered, url)
+        yield Row(
+            model,
+            [dollars(amounts.get(name), exact=True) for name in FIELDS],
+            model in entered,
+            url,
+        )

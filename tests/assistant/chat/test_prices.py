@@ -45,3 +45,4 @@ def test_an_admins_price_wins_even_when_it_is_zero(db):
 def test_a_small_or_unknown_amount_never_reads_as_nothing():
     written = [prices.dollars(each) for each in (None, 0, 0.00001, 0.01236, 1234.567)]
     assert written == ["Unknown", "$0.00", "<$0.0001", "$0.0124", "$1,234.57"]
+    assert prices.dollars(Decimal("0.125"), exact=True) == "$0.1250"
