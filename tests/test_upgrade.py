@@ -178,6 +178,11 @@ def test_the_dashboard_keeps_its_tallies_and_the_tokens_spent(site):
     expected = FACTS["dashboard"].copy()
     del expected["Indexed fragments"]  # the queued upload adds one
     expected["Answered with a source"] = "22.2%"  # 2 of 9: the release counted the degraded one
+    with psycopg.connect(**site.database) as database:  # and the worker may have embedded it
+        query = "SELECT coalesce(sum(prompt), 0) FROM assistant_usage WHERE account = 'site'"
+        (indexed,) = database.execute(query).fetchone()
+    new, old = (int(each.pop("Tokens").replace(",", "")) for each in (figures, expected))
+    assert old <= new <= old + indexed
     assert cut_to(expected, figures) == expected
 
 

@@ -19,10 +19,11 @@ FEATURES = {
     "tts": gettext_lazy("Speech"),
     "translate": gettext_lazy("Translation"),
     "scan": gettext_lazy("Scanned pages"),
-    "search": gettext_lazy("Search"),
+    "search": gettext_lazy("Searches"),
     "index": gettext_lazy("Indexing"),
     "draft": gettext_lazy("Draft"),
     "trial": gettext_lazy("Prompt trial"),
+    "check": gettext_lazy("Checks"),
     "test": gettext_lazy("Test connection"),
 }
 
