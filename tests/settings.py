@@ -14,6 +14,7 @@ for name in [*os.environ, *envfile.read()]:
         "EMAIL_URL",
     }:
         os.environ[name] = ""
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its other threads spin, in every process, on busy cores
 os.environ["PARLOIR_HOME"] = tempfile.mkdtemp(prefix="parloir-tests-")
 atexit.register(shutil.rmtree, os.environ["PARLOIR_HOME"], ignore_errors=True)
 
