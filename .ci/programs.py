@@ -10,9 +10,12 @@ from pathlib import Path
 import rattler
 
 PREFIX = Path(sys.prefix) / "programs"  # the Makefile puts its bin on PATH
+SHELL = "chromium-headless-shell"  # Chromium with no window of its own to draw, for the tests
+FONTS = ["fonts-noto-core", "fonts-noto-cjk"]
 # Debian's nginx and Redis would start as system services, so those come from conda-forge.
 DEBIAN = {
-    "chromium": ["chromium", "fonts-noto-core", "fonts-noto-cjk"],
+    "chromium": ["chromium", *FONTS],
+    SHELL: [SHELL, *FONTS],
     "curl": ["curl"],
     "espeak-ng": ["espeak-ng"],
     "ffmpeg": ["ffmpeg"],
@@ -22,8 +25,12 @@ OIDC_PROVIDER = "oidc-provider@9.16.1"
 
 
 def missing() -> list[str]:
-    wanted = sys.argv[1:] or sorted(CONDA | DEBIAN.keys())
-    return [name for name in wanted if not shutil.which(os.environ.get(name.upper(), name))]
+    wanted = sys.argv[1:] or sorted(CONDA | DEBIAN.keys() - {"chromium"})
+    return [name for name in wanted if not shutil.which(chosen(name))]
+
+
+def chosen(name: str) -> str:
+    return os.environ.get("CHROMIUM" if name == SHELL else name.upper(), name)
 
 
 def from_debian() -> None:
@@ -55,9 +62,10 @@ def from_playwright() -> None:
     from playwright.sync_api import sync_playwright
 
     command = [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]
-    if "chromium" in missing() and subprocess.run(command).returncode == 0:
+    if {"chromium", SHELL} & set(missing()) and subprocess.run(command).returncode == 0:
         with sync_playwright() as playwright:
-            link("chromium", Path(playwright.chromium.executable_path))
+            for name in ("chromium", SHELL):  # the whole browser serves for both
+                link(name, Path(playwright.chromium.executable_path))
 
 
 def from_npm() -> None:

@@ -236,7 +236,12 @@ def start_server(server_env, db, standin):
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    """The headless shell is the same engine, and opens a page for far less than the browser."""
+    chromium = (
+        os.environ.get("CHROMIUM")
+        or shutil.which("chromium-headless-shell")
+        or shutil.which("chromium")
+    )
     assert chromium, "Install Chromium, or set CHROMIUM to its path."
     features = ",".join(UNUSED_FEATURES)
     return {

@@ -13,8 +13,9 @@ def _nothing_spoken_yet():
 
 @pytest.fixture(scope="module")
 def launch_hearing(browser_type, browser_type_launch_args):
-    def launch(path):
-        args = [*browser_type_launch_args["args"], *hearing(path)]
+    def launch(path, answer="allow"):
+        prompt = f"--use-fake-ui-for-media-stream={answer}"  # the shell has no prompt of its own
+        args = [*browser_type_launch_args["args"], *hearing(path), prompt]
         options = browser_type_launch_args | {"args": args}
         return browsers.enter_context(browser_type.launch(**options))
 

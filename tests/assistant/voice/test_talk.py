@@ -1,5 +1,6 @@
 """Push-to-talk and spoken answers, in Chromium."""
 
+import os
 import threading
 import uuid
 
@@ -173,8 +174,8 @@ def test_permission_prompt_leaves_no_recording_behind(asking_browser, open_page)
     expect(page.get_by_role("timer")).to_be_hidden()
 
 
-def test_unusable_microphone_is_explained(asking_browser, open_page):
-    page = open_page(asking_browser, "/me/ai", permissions=[])
+def test_unusable_microphone_is_explained(launch_hearing, open_page):
+    page = open_page(launch_hearing(os.devnull, "deny"), "/me/ai", permissions=[])
     missing = "navigator.mediaDevices.getUserMedia = () => Promise.reject({name: 'NotFoundError'})"
     insecure = "Object.defineProperty(window, 'isSecureContext', {value: false})"
     for fault, explanation in (("", "blocked"), (missing, "No working"), (insecure, "HTTPS")):
