@@ -9,7 +9,6 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
-from PIL import Image, ImageOps
 
 from assistant.models import Organisation
 
@@ -32,6 +31,8 @@ class OrganisationForm(forms.ModelForm):
 
     def clean_upload(self) -> bytes:
         """Only its pixels are kept, so nothing in the file can ever run."""
+        from PIL import Image, ImageOps  # it would slow every start
+
         if not (upload := self.cleaned_data["upload"]):
             return b""
         try:

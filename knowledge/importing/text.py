@@ -6,7 +6,6 @@ import re
 import unicodedata
 from itertools import islice
 
-import chardet
 from django.utils.translation import gettext_lazy as _
 
 from knowledge.importing.limits import Refused
@@ -27,6 +26,8 @@ WEB_ADDRESS = re.compile(r"https?://[^\s/<>\"][^\s<>\"]{0,1990}", re.IGNORECASE)
 
 
 def decode(data: bytes) -> str:
+    import chardet  # it would slow every start
+
     sample = _sample(data)
     found = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=len(sample) + 1)
     if not found["encoding"]:

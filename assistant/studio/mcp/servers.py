@@ -17,7 +17,7 @@ from assistant.database import wait_for
 from assistant.models import McpServer
 from assistant.studio.mcp.base import ForSuperusers
 from assistant.studio.mcp.tools import Review
-from assistant.tools.mcp import catalogue, extra, identity
+from assistant.tools.mcp import catalogue, extra
 from knowledge.secrets import SecretForm
 
 LIMITS = _("Row security does not reach into this server, and all users share its secret.")
@@ -122,6 +122,8 @@ class ServerAdmin(ForSuperusers):
 
     @admin.display(description=_("public key"))
     def public_key(self, server: McpServer) -> str:
+        from assistant.tools.mcp import identity  # joserfc would slow every start
+
         note = _("With it, the server can verify who is asking, from the %s header.")
         key = identity.public_key(server)
         return format_html('{}<pre dir="ltr">{}</pre>', note % identity.HEADER, key)
