@@ -8,7 +8,7 @@ export PATH := $(PATH):/usr/sbin:$(CURDIR)/.venv/programs/bin
 install = "$(BIN)/uv" pip install -q --python "$(BIN)/python" --reinstall-package parloir \
 	-c constraints.txt -e "$(1)" || "$(BIN)/pip" install -q -c constraints.txt -e "$(1)"
 
-.PHONY: run test test-setup lint bench drill live constraints
+.PHONY: run test test-programs test-setup lint bench drill live constraints
 
 run: .venv/installed
 	@exec "$(BIN)/parloir" up --demo $(ARGS)
@@ -16,13 +16,15 @@ run: .venv/installed
 # The tests start Python dozens of times, and uv installs no bytecode: let Python keep its own.
 test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/installed-dev
-	@$(MAKE) --no-print-directory -j 2 lint test-setup
+	@$(MAKE) --no-print-directory -j 3 lint test-setup test-programs
 	"$(BIN)/pytest" -q -n 3 $(ARGS)
 
 # While mypy keeps one core busy, do once what every worker would: compile, and migrate a database.
 test-setup: .venv/installed-dev
-	@"$(BIN)/python" .ci/programs.py
 	@"$(BIN)/pytest" -qq -k test_embedded_database
+
+test-programs: .venv/installed-dev
+	@"$(BIN)/python" .ci/programs.py
 
 lint: .venv/installed-dev
 	"$(BIN)/ruff" check

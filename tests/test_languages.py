@@ -65,6 +65,7 @@ def forms(text):
     return [text] if isinstance(text, str) else text
 
 
+@pytest.mark.xdist_group("source")
 @each_language
 def test_a_catalogue_holds_the_strings_of_the_source_and_no_other(source, lang):
     held = {(message.context, message.id) for message in catalogue(lang) if message.id}

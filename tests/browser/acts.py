@@ -27,6 +27,8 @@ def assert_accessible(page):
     scope = "parloir-widget" if page.title() == "Host" else None
     for scheme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):
         page.emulate_media(color_scheme=scheme)
-        results = Axe().run(page, scope, options)
+        # Half a megabyte of script, which a page need be sent only once.
+        axe = Axe("") if page.evaluate("'axe' in window") else Axe()
+        results = axe.run(page, scope, options)
         assert not results.violations_count, results.generate_report()
         assert "color-contrast" in [rule["id"] for rule in results.response["passes"]]

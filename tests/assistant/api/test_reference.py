@@ -1,25 +1,19 @@
 import httpx
-import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
-from schemathesis import GenerationMode
-from schemathesis.checks import not_a_server_error
-from schemathesis.specs.openapi.checks import (
-    content_type_conformance,
-    response_schema_conformance,
-    status_code_conformance,
-)
 
 from tests.clients import bearer
 
-CHECKS = [
-    not_a_server_error,
-    status_code_conformance,
-    content_type_conformance,
-    response_schema_conformance,
-]
-
 
 def test_generated_requests_meet_no_server_error_and_the_schema_holds(server):
+    import schemathesis  # here, so that only one worker waits for it
+    from schemathesis.specs.openapi import checks as conformance
+
+    checks = [
+        schemathesis.checks.not_a_server_error,
+        conformance.status_code_conformance,
+        conformance.content_type_conformance,
+        conformance.response_schema_conformance,
+    ]
     schema = schemathesis.openapi.from_url(f"{server.url}/api/schema")
     operations = [result.ok() for result in schema.get_all_operations()]
     assert {"/api/v1/ai/chat", "/api/v1/ai/tts", "/public/ai/chat"} <= {o.path for o in operations}
@@ -27,10 +21,10 @@ def test_generated_requests_meet_no_server_error_and_the_schema_holds(server):
 
     @settings(max_examples=4, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     def send(case):
-        case.call_and_validate(headers=headers, checks=CHECKS)
+        case.call_and_validate(headers=headers, checks=checks)
 
     for operation in operations:
-        for mode in GenerationMode:
+        for mode in schemathesis.GenerationMode:
             given(operation.as_strategy(generation_mode=mode))(send)()
 
 

@@ -11,7 +11,7 @@ def _nothing_spoken_yet():
     speech.recent.clear()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def launch_hearing(browser_type, browser_type_launch_args):
     def launch(path, answer="allow"):
         prompt = f"--use-fake-ui-for-media-stream={answer}"  # the shell has no prompt of its own
@@ -23,7 +23,7 @@ def launch_hearing(browser_type, browser_type_launch_args):
         yield launch
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def asking_browser(launch_hearing, tmp_path_factory):
     """Its microphone repeats a short question."""
     path = tmp_path_factory.mktemp("microphone") / "question.wav"

@@ -66,7 +66,7 @@ def test_talk_is_cut_without_loss_and_shown_in_spoken_order(
 
     standin.unscripted["chat"] = interpreter
     browser = launch_hearing(tmp_path / "talk.wav")
-    page = open_page(browser, PAGE, NO_TIMERS)
+    page = open_page(browser, PAGE, NO_TIMERS, reduced_motion="reduce")
     rows = page.locator("#rows li")
     page.get_by_label("Translate into").select_option("fr")
     page.get_by_role("button", name="Start").click()
