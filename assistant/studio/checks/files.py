@@ -97,7 +97,7 @@ def _from_sheet(data: bytes) -> Iterator[tuple[int, Record]]:
         raise ValidationError(_("No column is named “question”."))
     header = rows[start][1]
     for number, cells in rows[start + 1 :]:
-        if cells != header:
+        if cells != header and not cells[0].startswith("```"):  # as copied from a chat
             names = header + [""] * (len(cells) - len(header))
             pairs = zip(names, map(spreadsheet.unguarded, cells), strict=False)
             yield number, _named(number, ((name, cell) for name, cell in pairs if cell))
