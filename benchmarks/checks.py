@@ -44,7 +44,7 @@ def first_words(while_true):
     """Of a user who asks again as soon as they are answered, in milliseconds."""
     times = []
     while while_true(times):
-        asking = load.ask(urlsplit(server.url).port, next(common.questions), b"[1]", common.token)
+        asking = load.ask(door, next(common.questions), b"[1]")
         times.append(1000 * asyncio.run(asking).first_word)
     return f"median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms, of {len(times)}"
 
@@ -62,6 +62,7 @@ with stage() as common:
 
     Check.objects.all().delete()  # the samples
     with common.serve("parloir") as server, closing(sign_in(server.url)) as admin:
+        door = load.Door(urlsplit(server.url).port, "/api/v1/ai/chat/stream", common.token)
         askers = itertools.cycle([{}, {"group": "*"}, {"user": "e001"}])
         records = (
             {"question": next(common.questions), "source": "*", **next(askers)}

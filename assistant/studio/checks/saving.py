@@ -20,7 +20,7 @@ _asker = attrgetter("asker", "group_id", "user_id")
 def save(check: Check) -> None:
     """An edit drops what no longer describes the check, and shows nothing to more people."""
     if old := Check.objects.filter(pk=check.pk).select_for_update(no_key=True).first():
-        if _asker(old) != _asker(check):  # its phrases may quote what only the last asker read
+        if _identity(old) != _identity(check):  # its phrases may quote what its last asker read
             drawn = old.results.values_list("origins", flat=True)
             check.origins = sorted({*old.origins}.union(*drawn))
         if old.question != check.question:

@@ -28,9 +28,13 @@ class Due:
 
 async def look() -> None:
     """A question is embedded once, and keeps its vector: a later look calls no service."""
-    model = model_name()
-    embeds = bool(model)
-    for due in await visit(_due):
+    if not (waiting := await visit(_due)):
+        return
+    model, index = model_name(), await visit(indexing.status)
+    if model and index.pending and not index.error:
+        return
+    embeds = bool(model and index.indexed)  # with no key, there is nothing to compare with
+    for due in waiting:
         check, vectors = due.check, None
         if model and check.vector_model == model:
             vectors = np.frombuffer(check.vector, np.float32).reshape(1, -1)
@@ -67,17 +71,8 @@ def _due() -> list[Due]:
             state = f"{version} {within} {settings.PARLOIR_PASSAGE_CHARACTERS} "
             if check.searched != state + model:
                 due.append(Due(check, access, state))
-    return due if due and _is_settled() else []
-
-
-def _is_settled() -> bool:
-    """Half way through an import, a source may be missing for a moment."""
-    if Run.objects.filter(state=Run.State.RUNNING).exists():
-        return False
-    if not model_name():
-        return True
-    index = indexing.status()
-    return not index.pending or bool(index.error)
+    # Half way through a sync, a source may be missing for a moment.
+    return [] if Run.objects.filter(state=Run.State.RUNNING).exists() else due
 
 
 def _mark(due: Due, vectors: Vectors | None) -> str:
