@@ -96,7 +96,8 @@ async def ask(check: Check, draft: Draft, payer: User | None) -> CheckResult:
     result, progress = blank(check), Progress()
     result.outcome = Outcome.NOT_RUN
     try:
-        result.reasons = await _ask(check, draft, payer, result, progress)
+        with translation.override(languages.locale(_language(check))):
+            result.reasons = await _ask(check, draft, payer, result, progress)
     except Capped:
         result.reasons = [(Reason.CAPPED, "")]
     except Deactivated:
@@ -116,18 +117,20 @@ async def _ask(
     if not (setting := await visit(_prepare, check)):
         return [(Reason.CLOSED, "")]
     (setup, access), user = setting, _user(check)
-    lang = check.lang or languages.guess(check.question) or languages.DEFAULT
-    translation.activate(languages.locale(lang))
     profile = draft.applied_to(await profile_of(user, setup))
     if check.asker in {Who.STAFF, Who.GROUP}:  # tools need a user, so these have none
         calls = settings.PARLOIR_MODEL_CALLS_STAFF
         profile = replace(profile, access=access, guardrail="", model_calls=calls)
 
-    question = Question(Asker(user), lang, check.question, auto=not check.lang)
+    question = Question(Asker(user), _language(check), check.question, auto=not check.lang)
     started = time.monotonic()
     await trial.attempt(question, profile, progress, payer, FEATURE)
     result.ms = round(1000 * (time.monotonic() - started))
     return await visit(_judge, check, profile, progress, result)
+
+
+def _language(check: Check) -> str:
+    return check.lang or languages.guess(check.question) or languages.DEFAULT
 
 
 def _user(check: Check) -> User | None:

@@ -58,8 +58,9 @@ def test_an_outage_is_not_run_though_the_quoted_passage_would_pass(
     answer_check, handbook, standin, code
 ):
     standin.unscripted["chat"] = lambda body: fail(code)
-    status, said = answer_check(OPENS | {"contains": "nine"})
+    status, said = answer_check(OPENS | {"contains": "nine", "lang": "fr"})
     assert (status, "0 passed, 0 failed, 1 not run" in said) == (2, True)
+    assert "Model unavailable" in said
 
 
 def test_a_miss_while_embeddings_are_down_is_not_run(answer_check, handbook, standin, settings):
