@@ -104,6 +104,7 @@ class Stage:
             python = environment(name, "-r", ROOT / "pyproject.toml", *PEERS[name].split())
         env = self.env | {"PEER": module, "FORM": form, "LANGSMITH_TRACING": "false"}
         env |= {"PASSAGES": str(self.passages), "SIGNATURE": SIGNATURE}
+        env["PGOPTIONS"] = "-c hnsw.iterative_scan=relaxed_order"  # to walk past hidden passages
         env["ASGI_THREADS"] = "600"  # django-ai-assistant keeps one for each open stream
         return serve(env, command=[python, "-m", "benchmarks.peers"])
 
