@@ -35,7 +35,7 @@ def heading(*cells):
 
 def time_imports(stage):
     results = importing.compare(stage, WebUI(stage, options.webui_store, stage.env), folders)
-    heading("", "Time", "CPU + PostgreSQL", "Peak memory + PostgreSQL", "Embedded", "Files refused")
+    heading("", "Time", "CPU + PostgreSQL", "Peak memory + PostgreSQL", "Embedded", "Refused")
     for name, each in results.items():
         cpu, peak = "{:.1f} + {:.1f} s".format(*each["cpu"]), "{} + {} MB".format(*each["peak"])
         embedded = f"{each['embedded'] / 1e6:.1f} MB"
@@ -52,7 +52,7 @@ def count_found(stage):
             results["open-webui"] = {each: finding.by_webui(site, each, budget) for each in folders}
     asked = {each: Counter(q["kind"] for q in finding.answerable(each)) for each in folders}
     kinds = sum(asked.values(), Counter())
-    heading("", "Found", *(each.name for each in folders), *kinds, "Characters")
+    heading("", "Found", *(each.name for each in folders), *kinds, "Characters", "Refused")
     for name, found in results.items():
         whole = sum(found.values(), Counter())
         row(
@@ -61,6 +61,7 @@ def count_found(stage):
             *(f"{sum(found[f][kind] for kind in kinds)}/{asked[f].total()}" for f in folders),
             *(f"{whole[kind]}/{count}" for kind, count in kinds.items()),
             f"{whole['characters'] / kinds.total():,.0f}",
+            whole["refused"],
         )
 
 

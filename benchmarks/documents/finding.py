@@ -43,7 +43,8 @@ def by_parloir(env, folder):
 
 def by_webui(site, folder, budget):
     """The same, from its best chunks that fit the budget."""
-    knowledge, found = upload(site, folder)[0], Counter()
+    knowledge, refused = upload(site, folder)
+    found = Counter(refused=refused)
     for question in answerable(folder):
         # Its model would rewrite a follow-up. Here it gets the previous question with it.
         before = [said["text"] for said in question["history"] if said["role"] == "user"][-1:]

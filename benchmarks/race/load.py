@@ -36,8 +36,8 @@ class Door:
 
 
 class _Asker(asyncio.Protocol):
-    def __init__(self, word, heard):
-        self.word, self.heard, self.received = word, heard, bytearray()
+    def __init__(self, word, alarm):
+        self.word, self.alarm, self.received = word, alarm, bytearray()
         self.started, self.first_word = time.perf_counter(), None
         self.closed = asyncio.get_running_loop().create_future()
 
@@ -50,14 +50,17 @@ class _Asker(asyncio.Protocol):
             self.first_word = time.perf_counter() - self.started
             # The kernel keeps the other chunks, and wakes us once more, at the end.
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, 2**15)
-            self.heard(self.first_word)
+            self.alarm.cancel()
 
     def connection_lost(self, error):
         self.closed.set_result(time.perf_counter() - self.started)
 
 
-async def ask(door, message, expected, heard=lambda seconds: None):
-    """Time one streamed answer. One that is wrong, degraded or missing takes for ever."""
+async def ask(door, message, expected, due=PATIENCE, overdue=lambda: None):
+    """Time one streamed answer. One that is wrong, degraded or missing takes for ever.
+
+    `overdue` is called if the first word has not come after `due` seconds.
+    """
     body = orjson.dumps(door.body(message))
     head = [
         f"POST {door.path} HTTP/1.1",
@@ -67,7 +70,8 @@ async def ask(door, message, expected, heard=lambda seconds: None):
         f"Content-Length: {len(body)}",
         *([f"Authorization: Bearer {door.token}"] if door.token else []),
     ]
-    loop, asker = asyncio.get_running_loop(), _Asker(door.word, heard)
+    loop = asyncio.get_running_loop()
+    asker = _Asker(door.word, loop.call_later(due, overdue))
     transport, _ = await loop.create_connection(lambda: asker, "127.0.0.1", door.port)
     transport.write("\r\n".join([*head, "", ""]).encode() + body)
     giving_up = loop.call_later(PATIENCE, transport.abort)

@@ -93,12 +93,7 @@ class Contender:
     async def _try(self, rate):
         self.pace(STREAM_SECONDS)
         late, allowed = [], LATE_SHARE * rate * LOAD_SECONDS
-
-        def heard(seconds):
-            if seconds - self.floor >= ADDED_LIMIT:
-                late.append(seconds)
-
-        asking = partial(self.ask, heard=heard)
+        asking = partial(self.ask, due=self.floor + ADDED_LIMIT, overdue=lambda: late.append(1))
         timings, cost = await self._counting(
             steadily(asking, rate, LOAD_SECONDS, until=lambda: len(late) > allowed)
         )
