@@ -80,7 +80,7 @@ async def ask(question: Question, progress: Progress | None = None) -> AsyncGene
             search = retrieval.begin(question, progress.leg.meter, embed=not capped)
             profile = profile or await profile_of(user, setup, capped=capped)
             events = answer(question, profile, progress, search)
-        async for event in offers.without_marks(events):
+        async for event in events:
             yield event
     except BaseException as error:  # the client has left, or the answer has failed
         if isinstance(error, Exception) and not isinstance(error, Deactivated):

@@ -6,7 +6,7 @@ A planted document can tell the model to put private text in an address, which a
 import re
 from collections.abc import Collection
 
-from assistant.chat import markdown
+from assistant.chat import markdown, offers
 
 _FLAGS = re.VERBOSE | re.DOTALL | re.MULTILINE | re.IGNORECASE
 _TARGET = r"(?P<target> (?: [^\s()<>] | \([^\s()<>]*\) ){0,2000} )"
@@ -27,9 +27,10 @@ _MARKS = re.compile(_MARK, _FLAGS)
 _ADDRESSES = re.compile(_ADDRESS, _FLAGS)
 # Within a stream's last word: where one of those forms may have begun.
 _UNFINISHED = re.compile(
-    r"(?<=\])\( | < | https?: | \bwww\. | (?: h | ht | htt | https? ) \Z", _FLAGS
+    r"(?<=\])\( | < | https?: | \bwww\. | (?: h | ht | htt | https? | \bw{1,3} ) \Z", _FLAGS
 )
-_WORTH_A_LOOK = re.compile(r"[!\]<:] | www | [htps]\Z", _FLAGS)
+_WORTH_A_LOOK = re.compile(r"[!\]<:] | www | [htpsw]\Z", _FLAGS)
+_SPACE = re.compile(r"\s")
 _permissive = markdown.Parser(html=True).disable("text_join")
 
 
@@ -42,18 +43,25 @@ def filtered(text: str, urls: Collection[str]) -> str:
 
 
 class StreamFilter:
-    """The same for a reply that is still being written, where code cannot be told from prose."""
+    """The same for a reply that is still being written, where code cannot be told from prose.
+
+    It takes out the mark of an offer first: done afterwards, that could join two halves of a link.
+    """
 
     def __init__(self) -> None:
-        self._sent = self._held = ""
+        self._sent = self._held = self._offer = ""
 
     def feed(self, delta: str, urls: Collection[str]) -> str:
         """The text that is safe to send now."""
+        delta, self._offer = offers.unmarked_so_far(self._offer + delta)
+        if len(self._held) > len("https") and not _SPACE.search(delta):
+            self._held += delta  # a form has begun, and its word goes on
+            return ""
         text = self._sent + self._held + delta
         if not self._held and not _WORTH_A_LOOK.search(text):
             self._sent = text[-3:]
             return delta
-        last_word = len(text) - len(re.split(r"\s", text)[-1])
+        last_word = len(text) - len(_SPACE.split(text)[-1])
         unfinished = _UNFINISHED.search(text, max(last_word, len(self._sent)))
         cut = unfinished.start() if unfinished else len(text)
         ready, self._held = _escape(text[:cut], urls, start=len(self._sent)), text[cut:]

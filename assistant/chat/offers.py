@@ -5,10 +5,8 @@ and give visitors a tool that is not knowledge.
 """
 
 import re
-from collections.abc import AsyncIterator
 
 from assistant.chat import topics
-from assistant.chat.events import Delta, Event, Reset
 from prompts.guardrails import OFFER
 
 LONGEST_REQUEST = 120
@@ -36,20 +34,11 @@ def unmarked(text: str) -> str:
     return text.replace(OFFER, "").rstrip() if OFFER in text else text
 
 
-async def without_marks(events: AsyncIterator[Event]) -> AsyncIterator[Event]:
-    """The end of a piece of text is held back for as long as it could be the start of a mark."""
-    held = ""
-    async for event in events:
-        if isinstance(event, Delta):
-            text = (held + event.text).replace(OFFER, "")
-            starts = range(len(OFFER) - 1, 0, -1) if OFFER[0] in text else ()
-            held = next((OFFER[:n] for n in starts if text.endswith(OFFER[:n])), "")
-            if text := text.removesuffix(held):
-                yield Delta(text)
-            continue
-        if held and not isinstance(event, Reset):
-            yield Delta(held)
-        held = ""
-        yield event
-    if held:
-        yield Delta(held)
+def unmarked_so_far(text: str) -> tuple[str, str]:
+    """Of a text still being written: what has no mark, and the end that could be starting one."""
+    if OFFER[0] not in text:
+        return text, ""
+    *before, last = text.split(OFFER)
+    starts = (OFFER[:n] for n in range(len(OFFER) - 1, 0, -1))
+    held = next(filter(last.endswith, starts), "")
+    return "".join(before) + last.removesuffix(held), held

@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 from hypothesis import example, given, settings
@@ -56,6 +57,22 @@ def test_no_reply_and_no_part_of_a_stream_fetches_or_links_elsewhere(chunks):
     shown += stream.end({GOOD})
     assert_inert(shown)
     assert not re.search("://evil", shown)
+
+
+def through_stream(pieces):
+    stream = links.StreamFilter()
+    return "".join(stream.feed(piece, {GOOD}) for piece in pieces) + stream.end({GOOD})
+
+
+def test_a_stream_is_the_same_wherever_it_is_cut():
+    text = f"Two www.;{GOOD} [a]({GOOD}) w"
+    assert through_stream(text) == through_stream([text])
+
+
+def test_a_long_word_is_not_read_again_for_each_piece():
+    started = time.process_time()
+    assert through_stream("<" + "a" * 32_000).endswith("a" * 32_000)
+    assert time.process_time() - started < 1
 
 
 async def test_neither_the_reply_nor_its_stream_carries_a_planted_image(staff, standin, handbook):
