@@ -159,7 +159,8 @@ class _Reader:
         self._parser, self._draft = EventParser(), Draft(attempt.bill)
 
     def feed(self, chunk: bytes) -> str:
-        return self._draft.add(_checked(self._attempt, self._parser.feed(chunk)))
+        events = self._parser.feed(chunk)
+        return "".join(self._draft.add(_checked(self._attempt, [event])) for event in events)
 
     def finish(self) -> Reply:
         return self._draft.finish(allow_empty=_may_be_empty(self._body, self._attempt.number))

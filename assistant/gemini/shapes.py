@@ -1,12 +1,13 @@
 """The parts of Gemini's responses that are read: a response of another shape fails cleanly."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from assistant.llm.errors import Transient
 from assistant.llm.messages import Json
+from assistant.llm.meter import MOST_TOKENS
 
 
 class FunctionCall(TypedDict, total=False):
@@ -49,7 +50,7 @@ class Usage(TypedDict, total=False):
 
 
 class Statistics(TypedDict, total=False):
-    token_count: float
+    token_count: Annotated[float, Field(ge=0, le=MOST_TOKENS)]
 
 
 class Embedding(TypedDict, total=False):

@@ -20,6 +20,7 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
+LONGEST_BODY = 64 * 2**20  # Bytes: several times the longest speech.
 _LONGEST_WAIT = 10  # Seconds. Nobody waits longer for a quota to come back.
 _HEADERS = {"content-type": "application/json", "user-agent": "parloir"}
 
@@ -50,6 +51,7 @@ class Attempt:
         self.bill = Bill(order.meter, order.estimate)
         self._response: httpx.Response | None = None
         self._chunks: AsyncIterator[bytes] | None = None
+        self._received = 0
         self._answered = False
         self._overdue = time.monotonic() + order.patience / 4
         self._watchdog = Watchdog(order.patience, order.expires)
@@ -90,7 +92,11 @@ class Attempt:
                 if isinstance(error, Transient) and told.isdecimal():
                     error.wait = max(error.wait, float(told))
                 raise error
-        return await anext(self._chunks, b"")
+        chunk = await anext(self._chunks, b"")
+        self._received += len(chunk)
+        if self._received > LONGEST_BODY:
+            raise Unavailable(f"The response of {self.order.provider} does not end.")
+        return chunk
 
     async def _read_all(self) -> bytes:
         chunks = []

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ import orjson
 from .errors import Transient
 from .messages import Json
 
+DEEPEST = 100  # Levels of nesting. Much that reads a value later is recursive.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -30,6 +32,8 @@ def decode(data: bytes) -> list[Json]:
             value = json.loads(data.decode(errors="replace"))
         except (ValueError, RecursionError):
             value = None
+    if data.count(b"[") + data.count(b"{") > DEEPEST and _is_too_deep(value):
+        value = None
     if isinstance(value, dict):
         return [value]
     if value and isinstance(value, list) and all(isinstance(item, dict) for item in value):
@@ -46,3 +50,11 @@ def clean(value: Any) -> Any:
     if isinstance(value, list):
         return [clean(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(DEEPEST):
+        holders = (each for each in level if type(each) in (dict, list))
+        level = [*chain.from_iterable(x.values() if type(x) is dict else x for x in holders)]
+    return bool(level)

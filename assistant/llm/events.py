@@ -1,5 +1,8 @@
 """A streamed response's bytes, into events."""
 
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+
 from .codec import decode
 from .messages import Json
 
@@ -17,8 +20,11 @@ class EventParser:
         self._unended: list[bytes] = []
         self._bare: list[bytes] = []
 
-    def feed(self, chunk: bytes) -> list[Json]:
-        """The events that this chunk completes. An empty chunk marks the end."""
+    def feed(self, chunk: bytes) -> Iterator[Json]:
+        """The events that this chunk completes. An empty chunk marks the end.
+
+        One at a time, so that the first fault is the one raised, wherever the chunks are cut.
+        """
         lines = (chunk or b"\n").splitlines()
         tail = lines.pop() if chunk and chunk[-1] not in b"\r\n" else None
         if lines and self._unended:
@@ -27,15 +33,14 @@ class EventParser:
         if tail:
             self._unended.append(tail)
 
-        events: list[Json] = []
         for line in lines:
+            line = line.removeprefix(BOM_UTF8)
             if line.startswith(b"data:"):
                 if (data := line[5:].strip()) == b"[DONE]":
                     self.done = True
                 elif data:
-                    events += decode(data)
+                    yield from decode(data)
             elif line and not line.startswith(_OTHER_SSE_LINES):
                 self._bare.append(line)
         if not chunk and (bare := b"".join(self._bare).strip()):
-            events += decode(bare)
-        return events
+            yield from decode(bare)

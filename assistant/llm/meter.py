@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 BYTES_PER_TOKEN = 4
 AUDIO_TOKENS_A_SECOND = 32
+MOST_TOKENS = 20_000_000  # more than any model reads or writes in one call
 
 
 @dataclass
@@ -44,7 +45,11 @@ class Bill:
     def charge(
         self, prompt: int = 0, output: int = 0, thoughts: int = 0, cached: int = 0, audio: int = 0
     ) -> None:
-        """Replace what this attempt was charged so far."""
+        """Replace what this attempt was charged so far. A figure that cannot be is left out."""
+        prompt = _within(prompt, MOST_TOKENS, otherwise=self.estimate)
+        output, thoughts = _within(output, MOST_TOKENS), _within(thoughts, MOST_TOKENS)
+        cached = _within(cached, prompt)
+        audio = _within(audio, prompt - cached)
         meter, before = self._meter, self._charged
         meter.prompt += prompt - before[0]
         meter.output += output - before[1]
@@ -52,3 +57,7 @@ class Bill:
         meter.cached += cached - before[3]
         meter.audio += audio - before[4]
         self._charged = (prompt, output, thoughts, cached, audio)
+
+
+def _within(count: int, most: int, otherwise: int = 0) -> int:
+    return count if 0 <= count <= most else otherwise

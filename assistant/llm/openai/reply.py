@@ -1,6 +1,7 @@
 """The model's reply, put together from the stream of one attempt."""
 
 import math
+from collections.abc import Iterator
 from typing import Literal
 
 from assistant.llm.attempt import Attempt
@@ -35,24 +36,18 @@ class Draft:
         self._sieve = habits.sieve(body["model"])
         self._reasoning: list[str] = []
         self._details: list[Json] = []
-        self._written = self._thought = 0  # characters
+        self._written = self._called = self._thought = 0  # characters
         self._usage: Json = {}
         self._counted: int | None = None
         self._reason = ""
 
     def feed(self, chunk: bytes) -> str:
-        if len(self._sieve.text) > LONGEST:
+        if len(self._sieve.text) + self._called > LONGEST:
             self._reason = "length"
             self._sieve.cut()
             raise Enough
         try:
-            events = self._parser.feed(chunk)
-        except Transient:
-            raise foreign() from None
-        try:
-            text = "".join(map(self._add, events))
-            self._written += len(text)
-            self._charge()
+            text = "".join(map(self._add, self._events(chunk)))
         except MALFORMED:
             raise foreign() from None
         if self._thought:
@@ -88,6 +83,12 @@ class Draft:
         content |= {name: value for name, value in kept.items() if calls and value}
         return Reply(provider(model), content, text, calls, ending or "stop", self._counted)
 
+    def _events(self, chunk: bytes) -> Iterator[Json]:
+        try:
+            yield from self._parser.feed(chunk)
+        except Transient:
+            raise foreign() from None
+
     def _add(self, event: Json) -> str:
         if event.get("error") or event.get("object") == "error":
             raise self._attempt.order.refusal(200, encode(event))
@@ -98,7 +99,7 @@ class Draft:
         # A server that does not stream sends the whole message.
         delta = choice.get("delta") or choice.get("message") or {}
         for call in delta.get("tool_calls") or ():
-            self._written += self._calls.add(call)
+            self._called += self._calls.add(call)
         if reasoning := delta.get("reasoning_content"):
             self._reasoning.append(str(reasoning))
         self._thought += len(reasoning or delta.get("reasoning") or "")
@@ -106,7 +107,11 @@ class Draft:
             self._add_detail(detail)
         content = delta.get("content") or delta.get("refusal") or ""
         if isinstance(content, list):  # Mistral's, among whose items are thoughts
-            return "".join(item["text"] for item in content if item.get("type") == "text")
+            content = "".join(item["text"] for item in content if item.get("type") == "text")
+        if not isinstance(content, str):
+            raise foreign()
+        self._written += len(content)
+        self._charge()
         return content
 
     def _add_detail(self, detail: Json) -> None:
@@ -126,7 +131,7 @@ class Draft:
             thoughts = _detail(usage, "completion_tokens_details", "reasoning_tokens")
             output -= thoughts if thoughts <= output else 0  # most count them in it, a few beside
         else:
-            output = math.ceil(self._written / BYTES_PER_TOKEN)
+            output = math.ceil((self._written + self._called) / BYTES_PER_TOKEN)
             thoughts = math.ceil(self._thought / BYTES_PER_TOKEN)
         cached = _detail(usage, "prompt_tokens_details", "cached_tokens")
         bill.charge(self._counted or bill.estimate, output, thoughts, cached)

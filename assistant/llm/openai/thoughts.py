@@ -6,6 +6,7 @@ from assistant.llm.client import Instead
 
 OPEN, CLOSE = "<think>", "</think>"
 _TAG = re.compile(f"({OPEN}|{CLOSE})")
+_TICK = re.compile("(?<!`)`(?!`)")
 # Families whose chat template writes the opening tag.
 _OPENED_BY_TEMPLATE = re.compile(
     r"(?<![a-z0-9])r1\b|qwq|think|reason|qwen3\.\d|glm-?(z1|4\.7|5)|minimax-m|nemotron|exaone-deep",
@@ -62,9 +63,10 @@ class Sieve:
         ):
             delta, self._tail = delta[:start], ending
         for piece in _TAG.split(delta):
-            if piece == CLOSE and not self._tagged:
+            tag = piece in (OPEN, CLOSE) and (self._thinking or not self._in_code)
+            if tag and piece == CLOSE and not self._tagged:
                 retracted, self.unopened, self.text, self._given = self._given > 0, True, "", 0
-            if piece in (OPEN, CLOSE):
+            if tag:
                 self._thinking, self._tagged = piece == OPEN, True
             elif not self._thinking:
                 self.text += piece if self.text else piece.lstrip()
@@ -72,3 +74,8 @@ class Sieve:
             return ""
         new, self._given = self.text[self._given :], len(self.text)
         return Instead(new) if retracted else new
+
+    @property
+    def _in_code(self) -> bool:
+        """Between backticks, a tag is only being quoted."""
+        return len(_TICK.findall(self.text, self.text.rfind("\n") + 1)) % 2 == 1

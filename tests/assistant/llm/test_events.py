@@ -3,6 +3,7 @@
 import json
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -49,4 +50,15 @@ def test_garbage_gives_objects_or_an_outage(pieces, cuts):
 
 
 def test_an_event_is_given_as_soon_as_its_line_ends():
-    assert EventParser().feed(b'data: {"a": 1}\r') == [{"a": 1}]
+    assert [*EventParser().feed(b'data: {"a": 1}\r')] == [{"a": 1}]
+
+
+def test_a_byte_order_mark_costs_no_event():
+    assert parse(b'\xef\xbb\xbfdata: {"a": 1}\n', {1}) == [{"a": 1}]
+
+
+def test_an_event_is_given_before_the_garbage_in_its_chunk_is_met():
+    events = EventParser().feed(b'data: {"error": 1}\ndata: <\n')
+    assert next(events) == {"error": 1}
+    with pytest.raises(Unavailable):
+        next(events)

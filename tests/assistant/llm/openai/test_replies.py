@@ -12,6 +12,7 @@ from tests.standin import calls, cut, raw, say
 from tests.standin.openai import MODELS, deltas, recordings
 
 OSLO, ROME = '{"city": "Oslo"}', '{"city": "Rome"}'
+DEEP = "[" * 700 + "]" * 700
 
 
 def piece(arguments="", name=None, **fields):
@@ -98,6 +99,13 @@ def test_tags_are_found_wherever_the_text_is_split():
         assert "".join(pieces) == "1 < 2, <t> and <"
 
 
+def test_a_tag_between_backticks_is_part_of_the_answer():
+    answer = "Use `<think>`, as in `<think>a</think>`, and end with `</think>`."
+    for thoughts in ("", "<think>a ` b</think>", "`a`\n```</think>"):
+        sieve = Sieve(wary=True)
+        assert "".join(map(sieve.feed, thoughts + answer)) + sieve.feed("", last=True) == answer
+
+
 async def test_thoughts_with_no_opening_tag_are_taken_back_and_then_held(model, standin):
     unopened = say(["Secret", "</think>Yes."], gap=0.05)
     standin.script(unopened, say("Plain."), unopened)
@@ -145,6 +153,27 @@ async def test_a_reply_that_is_stopped_calls_nothing(model, standin, reason, fin
 async def test_a_model_that_never_ends_is_cut(model, standin):
     standin.script(say(["la " * LONGEST, "la"], gap=0.02, finish="hang"))
     assert (await model.generate(asking(), Meter())).finish == "cut"
+    standin.script(deltas(start('{"city": "' + "la " * LONGEST), finish=None, done=False))
+    assert (await model.generate(asking(), Meter())).finish == "cut"
+
+
+async def test_a_line_that_never_ends_is_not_kept(model, standin, monkeypatch):
+    monkeypatch.setattr("assistant.llm.attempt.LONGEST_BODY", 1000)
+    standin.script(raw("data: " + "a" * 1000))
+    with pytest.raises(ModelError, match="does not end"):
+        await streamed(model)
+
+
+@pytest.mark.parametrize("count", [-5, 10**30])
+async def test_a_count_that_cannot_be_is_not_charged(model, standin, count):
+    usage = {
+        "prompt_tokens": count,
+        "completion_tokens": count,
+        "prompt_tokens_details": {"cached_tokens": 10**6},
+    }
+    standin.script(deltas("Yes.", b"data: " + json.dumps({"usage": usage}).encode()))
+    await streamed(model, meter=(meter := Meter()))
+    assert 0 < meter.prompt < 1000 and meter.output == meter.cached == 0
 
 
 @pytest.mark.parametrize(
@@ -156,6 +185,8 @@ async def test_a_model_that_never_ends_is_cut(model, standin):
         deltas("Par", b'data: {"error": {"code": 502}}'),
         deltas(b'data: {"error": {"code": "tool_use_failed", "status_code": 400}}'),
         deltas(start('{"city', **A)),
+        deltas(start(f'{{"city": {DEEP}}}', **A)),
+        deltas(f'data: {{"error": {DEEP}}}'.encode()),
         deltas({"content": 7}),
         deltas(b'data: {"choices": "none"}'),
         deltas("<think>Only thoughts</think>"),
