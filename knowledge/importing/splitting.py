@@ -41,12 +41,14 @@ def split(blocks: Iterable[Block], title: str, address: str = "") -> Iterator[Pi
     section: list[Prose | Table | Note] = []
     for block in blocks:
         match block:
-            case Heading(text, _, page) if len(text) > HEADING_SIZE:
+            case Heading(text, _, page) if len(clean(text)) > HEADING_SIZE:
                 section.append(Prose(text, page))
-            case Heading(text, level) if text.strip():
-                yield from _section(title, address, path, section, closed=_depth(path) >= level)
-                path = [above for above in path if above.level < level] + [block]
-                section = []
+            case Heading(text, level) if one_line(text):
+                below = [above for above in path if above.level < level] + [block]
+                # Unless the next title has room for this path, it must be carried here.
+                closed = _depth(path) >= level or len(_label(title, below)) > TITLE_SIZE
+                yield from _section(title, address, path, section, closed=closed)
+                path, section = below, []
             case Prose(text) | Note(text) if text.strip():
                 section.append(block)
             case Table():
@@ -80,6 +82,11 @@ def _depth(path: list[Heading]) -> int:
     return path[-1].level if path else -1
 
 
+def _label(title: str, path: list[Heading]) -> str:
+    names = filter(None, map(one_line, [title, *(heading.text for heading in path)]))
+    return " › ".join(name for name, _ in groupby(names))
+
+
 def _section(
     title: str,
     address: str,
@@ -88,16 +95,15 @@ def _section(
     *,
     closed: bool,
 ) -> Iterator[Piece]:
-    shown = [block for block in blocks if not isinstance(block, Note)]
-    if path and closed and not shown:
-        shown = [Prose(path[-1].text, path[-1].page)]  # no other piece would carry this heading
-    names = filter(None, map(one_line, [title, *(heading.text for heading in path)]))
-    label = " › ".join(name for name, _ in groupby(names))
+    shown = _runs(block for block in blocks if not isinstance(block, Note))
+    if path and closed and not shown:  # no other piece would carry this heading
+        shown = _runs([Prose(path[-1].text, path[-1].page)])
+    label = _label(title, path)
     if len(label) > TITLE_SIZE:
         label = "…" + label[1 - TITLE_SIZE :]
     anchor = next((heading.anchor for heading in path[::-1] if heading.anchor), "")
     url = web_address(f"{address}#{quote(anchor, safe=':/')}") if address and anchor else ""
-    yield from (Piece(label, run.text, run.page, url) for run in _joined(_runs(shown)))
+    yield from (Piece(label, run.text, run.page, url) for run in _joined(shown))
     notes = (Prose(block.text, block.page) for block in blocks if isinstance(block, Note))
     yield from (Piece(label, run.text, run.page, note=True) for run in _runs(notes))
 
@@ -150,12 +156,19 @@ def _parts(block: Prose | Table) -> Iterator[str]:
         yield from cut(title)
         title = ""
     title = title and f"{title}\n\n"
-    if any(len(name) > HEADING_SIZE for name in block.header):  # text, not the names of columns
+    if any(len(clean(name)) > HEADING_SIZE for name in block.header):  # text, not columns' names
         block = Table([""] * len(block.header), [block.header, *block.rows])
     head = f"{title}{_line(block.header)}\n|{' --- |' * len(block.header)}"
     room = SIZE - len(head) - 1
-    if not block.rows:
-        yield from cut(title + _line(block.header))
+    if not any(len(_line(row)) <= room for row in block.rows):
+        # No part will have the header, and a long row names only the columns that it fills.
+        unfilled = [
+            name
+            for n, name in enumerate(block.header)
+            if not any(one_line(row[n]) for row in block.rows if n < len(row))
+        ]
+        if any(map(one_line, unfilled)) or len(unfilled) == len(block.header):
+            yield from cut(title + _line(unfilled))
     for fits, rows in groupby(block.rows, lambda row: len(_line(row)) <= room):
         if fits:
             yield from (f"{head}\n{lines}" for lines in _pack(map(_line, rows), "\n", room))

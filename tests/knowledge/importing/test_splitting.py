@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -155,3 +156,22 @@ def test_joining_loses_nothing_and_crosses_no_heading_answer_or_note(parts):
         assert piece.note == group.startswith("note")
         assert len(piece.content) <= SIZE or piece.title == "Question"
     assert set(written) <= {word for piece in found for word in piece.content.split()}
+
+
+LONG = [f"{word} {'word ' * 35}" for word in ("first", "second", "third")]
+ALMOST_EMPTY = {
+    "headings too long for one title": [
+        *(Heading(text, level) for level, text in enumerate(LONG, 1)),
+        Prose("Text."),
+    ],
+    "a heading over nothing printable": [Heading("first", 1), Prose("\xad")],
+    "a heading over an unprintable one": [Heading("first", 1), Heading("\xad", 2)],
+    "a wide form that is not filled in": [Table(LONG * 2, [[""] * 6])],
+    "an empty column beside long cells": [Table(["first", "Rule"], [["", "Take it. " * 99]])],
+}
+
+
+@pytest.mark.parametrize("case", ALMOST_EMPTY)
+def test_a_heading_or_a_column_with_nothing_under_it_keeps_its_words(case):
+    pieces = splitting.split(ALMOST_EMPTY[case], "Guide")
+    assert any("first" in piece.title + piece.content for piece in pieces)
