@@ -320,6 +320,7 @@ SPECTACULAR_SETTINGS = {
         "`POST /v1/chat/completions` and `GET /v1/models` with a token, in OpenAI's schema."
     ),
     "VERSION": "1",
+    "ENFORCE_NON_BLANK_FIELDS": True,
     "OAS_VERSION": "3.1.0",
     "POSTPROCESSING_HOOKS": [
         "assistant.api.openapi.add_streams",
