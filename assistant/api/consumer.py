@@ -8,6 +8,7 @@ from channels.exceptions import StopConsumer
 from channels.generic.http import AsyncHttpConsumer
 from corsheaders.middleware import CorsMiddleware
 from django.conf import settings
+from django.core.exceptions import BadRequest
 from django.core.handlers.asgi import ASGIRequest
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -65,7 +66,13 @@ class Stream(AsyncHttpConsumer):
             self.body.clear()
 
     async def handle(self, body: bytes) -> None:
-        response = await self.respond(ASGIRequest(self.scope, BytesIO(body)))
+        response: HttpResponseBase
+        try:
+            request = ASGIRequest(self.scope, BytesIO(body))
+        except ValueError:  # a header or a query that cannot be decoded
+            response = errors.as_response(BadRequest())
+        else:
+            response = await self.respond(request)
         response["X-Content-Type-Options"] = "nosniff"
         headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
         await self.send_headers(status=response.status_code, headers=headers)

@@ -5,7 +5,12 @@ import math
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.core.exceptions import (
+    BadRequest,
+    DisallowedHost,
+    RequestDataTooBig,
+    SuspiciousOperation,
+)
 from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
@@ -68,6 +73,8 @@ def explain(error: Exception, *, staff: bool = False) -> exceptions.APIException
             return Refusal(400, "This is not the site's address: see PARLOIR_URL.")
         case RequestDataTooBig():
             return Refusal(413, f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes.")
+        case SuspiciousOperation() | BadRequest():
+            return Refusal(400, "The request is malformed, or has too many fields or files.")
         case Misconfigured():
             logger.error("The model is not set up correctly: %s", error)
             told = _("The assistant is not set up correctly. The server's log says why.")

@@ -21,7 +21,11 @@ def schema(request: HttpRequest) -> HttpResponse:
 @require_safe
 @csp_update({"style-src": ["'self'", "'unsafe-inline'"]})  # Swagger UI's own style attributes
 def page(request: HttpRequest) -> HttpResponse:
-    if request.get_preferred_type(["text/html", "application/json"]) == "application/json":
+    try:
+        wanted = request.get_preferred_type(["text/html", "application/json"])
+    except ValueError:  # a malformed `Accept`
+        wanted = None
+    if wanted == "application/json":
         return schema(request)
     return render(request, "api/reference.html")
 

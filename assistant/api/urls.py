@@ -39,5 +39,5 @@ urlpatterns = [
     path("public/ai/tts", voice.PublicSpeak.as_view()),
     path("v1/chat/completions", openai.Completions.as_view()),
     path("v1/models", openai.Models.as_view()),
-    path("v1/models/<str:slug>", openai.Models.as_view()),
+    path("v1/models/<str:slug>", openai.Model.as_view()),
 ]

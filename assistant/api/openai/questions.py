@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.serializers import ValidationError
 
@@ -16,8 +17,23 @@ PREFACES, SPEAKERS, RESULTS = ("system", "developer"), ("user", "assistant"), ("
 ROLES = (*PREFACES, *SPEAKERS, *RESULTS)
 TEXT_PARTS = ("text", "refusal")  # each holds its text under the name of its type
 NO_TOOLS = "This assistant calls only its own tools, and cannot be required to call the client's."
+PART = {
+    "type": "object",
+    "required": ["type"],
+    "properties": {"type": {"type": "string"}, "text": {"type": "string"}},
+}
+MESSAGE = {
+    "type": "object",
+    "required": ["role"],
+    "properties": {
+        "role": {"enum": [*ROLES]},
+        "content": {"type": ["string", "array", "null"], "items": PART},
+    },
+}
+ASKING = f"The last is the user's: text alone, of up to {LONGEST} characters."
 
 
+@extend_schema_field({"type": "array", "minItems": 1, "items": MESSAGE})
 class MessagesField(serializers.Field):
     """To the fields of a `Question`. The client's own tool calls and results are left out."""
 
@@ -39,16 +55,17 @@ class MessagesField(serializers.Field):
         return {"message": question, "history": history, "cited": cited, "preface": preface}
 
 
+@extend_schema_serializer(component_name="ChatCompletionRequest")
 class Body(serializers.Serializer):
-    model = serializers.CharField(allow_blank=True, **OPTIONAL)
-    messages = MessagesField()
+    model = serializers.CharField(allow_blank=True, help_text="An assistant's slug.", **OPTIONAL)
+    messages = MessagesField(help_text=ASKING)
     stream = serializers.BooleanField(**OPTIONAL)
     stream_options = serializers.DictField(**OPTIONAL)
     # Ignoring these would give the client something else than it is about to read.
-    n = serializers.IntegerField(**OPTIONAL)
-    response_format = serializers.DictField(**OPTIONAL)
-    tool_choice = serializers.JSONField(**OPTIONAL)
-    function_call = serializers.JSONField(**OPTIONAL)
+    n = serializers.IntegerField(help_text="Only 1.", **OPTIONAL)
+    response_format = serializers.DictField(help_text="Only of the type `text`.", **OPTIONAL)
+    tool_choice = serializers.JSONField(help_text="Only `auto` or `none`.", **OPTIONAL)
+    function_call = serializers.JSONField(help_text="Only `auto` or `none`.", **OPTIONAL)
 
     def validate_n(self, n: int | None) -> None:
         if n not in (None, 1):

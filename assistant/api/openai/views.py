@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http.response import HttpResponseBase
+from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,15 +13,14 @@ from assistant.api import limits, slots, sse
 from assistant.api.authentication import BearerAuthentication
 from assistant.api.base import View, validated
 from assistant.api.fields import accepted_language
-from assistant.api.openai import additions, drafts
+from assistant.api.openai import additions, drafts, schema
 from assistant.api.openai.completions import Completion
 from assistant.api.openai.questions import Body
 from assistant.chat import assistants, errors
 from assistant.chat.ask import ask
 from assistant.chat.events import Answer
 from assistant.chat.progress import Progress
-from assistant.chat.question import Question
-from assistant.models import Assistant
+from assistant.chat.question import Asker, Question
 from prompts import languages
 
 NO_MODEL = "No assistant of this name is open to you. GET /v1/models lists those that are."
@@ -28,10 +28,12 @@ NO_MODEL = "No assistant of this name is open to you. GET /v1/models lists those
 
 class TokenView(View):
     authentication_classes = [BearerAuthentication]
-    schema = None  # OpenAI publishes it
 
 
 class Completions(TokenView):
+    """Ask an assistant as one would ask a model. Fields that are not listed are ignored."""
+
+    @extend_schema(request=Body, responses=schema.COMPLETION)
     async def post(self, request: Request) -> HttpResponseBase:
         body, site, progress = validated(request, Body), site_url(request), Progress()
         model, options = body.get("model") or "", body.get("stream_options") or {}
@@ -54,19 +56,32 @@ class Completions(TokenView):
 
 
 class Models(TokenView):
+    """The assistants that are open to the user."""
+
     limit = limits.Limit("models", "120/m")  # clients poll it, which must not use up questions
 
-    def get(self, request: Request, slug: str = "") -> Response:
-        assert self.asker.user
-        models = {each.slug: _model(each) for each in assistants.open_to(self.asker.user)}
-        if slug and slug not in models:
+    @extend_schema(operation_id="v1_models_list", responses=schema.ModelList)
+    def get(self, request: Request) -> Response:
+        return Response({"object": "list", "data": [*_models(self.asker).values()]})
+
+
+class Model(TokenView):
+    """One of the assistants that are open to the user."""
+
+    limit = Models.limit
+
+    @extend_schema(responses=schema.Model)
+    def get(self, request: Request, slug: str) -> Response:
+        if not (model := _models(self.asker).get(slug)):
             raise _no_model()
-        return Response(models[slug] if slug else {"object": "list", "data": [*models.values()]})
+        return Response(model)
 
 
-def _model(assistant: Assistant) -> dict[str, Any]:
-    named = {"id": assistant.slug, "name": str(assistant)}
-    return named | {"object": "model", "created": 0, "owned_by": "parloir"}
+def _models(asker: Asker) -> dict[str, dict[str, Any]]:
+    assert asker.user
+    rest = {"object": "model", "created": 0, "owned_by": "parloir"}
+    offered = assistants.open_to(asker.user)
+    return {each.slug: {"id": each.slug, "name": str(each), **rest} for each in offered}
 
 
 def _no_model() -> NotFound:

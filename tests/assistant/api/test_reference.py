@@ -1,7 +1,12 @@
+import re
+from urllib.parse import urlencode
+
 import httpx
 from hypothesis import HealthCheck, Phase, given, settings
 
-from tests.clients import bearer
+from assistant.api.urls import urlpatterns
+from config.asgi import DIRECT
+from tests.clients import PUBLIC_STREAM, bearer
 
 
 def test_generated_requests_meet_no_server_error_and_the_schema_holds(server):
@@ -16,16 +21,34 @@ def test_generated_requests_meet_no_server_error_and_the_schema_holds(server):
     ]
     schema = schemathesis.openapi.from_url(f"{server.url}/api/schema")
     operations = [result.ok() for result in schema.get_all_operations()]
-    assert {"/api/v1/ai/chat", "/api/v1/ai/tts", "/public/ai/chat"} <= {o.path for o in operations}
+    routes = {"/" + re.sub(r"<\w+:(\w+)>", r"{\1}", str(each.pattern)) for each in urlpatterns}
+    routes |= {path for path in DIRECT if "/ai/" in path}
+    assert routes - {each.path for each in operations} == {"/api/docs", "/api/schema"}
     headers = bearer("ana")
 
     @settings(max_examples=4, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     def send(case):
-        case.call_and_validate(headers=headers, checks=checks)
+        if (
+            len(urlencode(case.query or {}, errors="replace")) < 15_000
+        ):  # Twisted reads no request line over 16 KiB
+            case.call_and_validate(headers=headers, checks=checks)
 
     for operation in operations:
         for mode in schemathesis.GenerationMode:
             given(operation.as_strategy(generation_mode=mode))(send)()
+
+
+def test_a_request_that_django_cannot_take_apart_is_the_callers_fault(server):
+    fields, odd = {f"a{n}": "" for n in range(1001)}, "a/b; c*=unknown''%ff"
+    with httpx.Client(base_url=server.url, headers=bearer("ana")) as client:
+        refused = [
+            client.get("/api/v1/ai/conversations", params=fields),
+            client.get("/public/ai/handoff/events", params=fields),
+            client.post("/api/v1/ai/attachments", files=[("file", ("a.txt", b"a"))] * 101),
+            client.post(PUBLIC_STREAM, headers={"Content-Type": odd}),
+        ]
+        assert client.get("/api/docs", headers={"Accept": odd}).status_code == 200
+    assert all(each.status_code == 400 and "malformed" in each.json()["detail"] for each in refused)
 
 
 def test_docs_page_draws_the_api_with_nothing_from_elsewhere(server, page):
