@@ -8,7 +8,7 @@ export PATH := $(PATH):/usr/sbin:$(CURDIR)/.venv/programs/bin
 install = "$(BIN)/uv" pip install -q --python "$(BIN)/python" --reinstall-package parloir \
 	-c constraints.txt -e "$(1)" || "$(BIN)/pip" install -q -c constraints.txt -e "$(1)"
 
-.PHONY: run test test-programs test-setup lint bench drill live constraints
+.PHONY: run test test-programs test-setup lint bench drill fuzz live constraints
 
 run: .venv/installed
 	@exec "$(BIN)/parloir" up --demo $(ARGS)
@@ -38,6 +38,12 @@ bench: .venv/installed-dev
 drill: .venv/installed-dev
 	@"$(BIN)/python" .ci/programs.py redis-server
 	"$(BIN)/python" -m benchmarks.drill $(ARGS)
+
+# atheris is no dev dependency, since it has wheels for few platforms.
+fuzz: .venv/installed-dev
+	"$(BIN)/pip" install -q --disable-pip-version-check atheris
+	for target in streams marks splitter; do "$(BIN)/python" -m tests.fuzz $$target $(ARGS) || exit; done
+	"$(BIN)/python" -m tests.fuzz.api
 
 live: .venv/installed-dev
 	@"$(BIN)/python" .ci/programs.py chromium
