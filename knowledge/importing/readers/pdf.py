@@ -13,6 +13,7 @@ from pypdfium2 import raw
 
 from knowledge.importing.blocks import Block, Content, Heading, Prose, Table, Unread
 from knowledge.importing.limits import Refused
+from knowledge.importing.readers.pdf_layout import Layout
 from knowledge.importing.readers.pdf_lines import Hyphens, Line, is_rtl, lines_of, running
 from knowledge.importing.readers.pdf_page import Page
 from knowledge.importing.readers.pdf_tables import Row
@@ -154,7 +155,7 @@ def _blocks(
     parts: list[tuple[int, Rank | None, Line | list[Row]]] = []
     for number, page in enumerate(pages, 1):
         last = parts[-1][2] if parts else None
-        layout = page.layout(repeats[number - 1], last if isinstance(last, list) else [])
+        layout = Layout(page).parts(repeats[number - 1], last if isinstance(last, list) else [])
         parts += [(number, rank(number, part), part) for part in layout]
     ranks = sorted({found for _page, found, _part in parts if found})
     levels = {found: level for level, found in enumerate(ranks, 1)}
