@@ -136,4 +136,4 @@ def _rival(source: Source) -> Source | None:
     others = Source.saved().filter(kind=source.kind).exclude(pk=source.pk)
     if source.kind == Source.Kind.FOLDER:
         return next((each for each in others if Bounds(source).overlaps(Bounds(each))), None)
-    return others.filter(address=source.address).first()
+    return nesting.rival(source)

@@ -47,9 +47,12 @@ class Omission:
 
 @dataclass(frozen=True, slots=True)
 class Unread:
-    """Something that a reader of the file sees, and that gave no text."""
+    """Something that a reader of the file sees, and that gave no text or left a doubt."""
 
-    kind: Literal["equation", "formula", "picture", "form", "scan", "attachment", "object"]
+    kind: (
+        Literal["equation", "formula", "picture", "form", "scan", "attachment", "object"]
+        | Literal["style", "condition", "cover", "tables"]
+    )
     place: str = ""  # A cell, a heading or a file's name.
     page: int | None = None
 

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from knowledge.importing.blocks import Piece
-from knowledge.importing.resemblance import code, heading, phrases, words
-from knowledge.models import Restriction, Trace
+from knowledge.importing.resemblance import code, heading, phrases, stems, words
+from knowledge.models import Restriction, Source, Trace
 
 State = Restriction.State
 Label = TypeVar("Label")
@@ -18,6 +18,7 @@ CORRECTION = 3  # This many new words are only a correction.
 
 # Every file of a run is compared with the same hidden texts.
 _hidden_phrases = lru_cache(4096)(phrases)
+_stems = lru_cache(4096)(stems)
 
 
 class Old(NamedTuple):
@@ -40,6 +41,7 @@ class Comparison:
         pieces: Sequence[Piece],
     ) -> None:
         self.restrictions = restrictions
+        self.lost: list[Restriction] = []  # The texts that `run` found to have just left the file.
         self.own = {r for r in restrictions if (r.source_id, r.key) == (trace.source_id, trace.key)}
         self.contents = {piece.content for piece in pieces}
         old = old or _recalled(self.own, known, pieces)
@@ -71,7 +73,9 @@ class Comparison:
                 continue
             sure |= self._copies(each)
             suspected |= (quoting := self._quoting(each))
-            if each in self.own and each.content not in self.contents:  # reworded, or removed
+            if each not in self.own:
+                suspected |= self._retelling(each)
+            elif each.content not in self.contents:  # reworded, or removed
                 name = heading(each.title)
                 if each.state != State.SETTLED or name not in self.shown:
                     sure |= self.by_heading[name]
@@ -105,6 +109,13 @@ class Comparison:
                 found.add(piece)
         return found
 
+    def _retelling(self, restriction: Restriction) -> set[Piece]:
+        """For a text that has left another file, or gone with it: the new pieces like it."""
+        if not _has_left(restriction):
+            return set()
+        new = self.under_new_heading | self._rewritten
+        return {piece for piece in new if retells(restriction, piece.title, piece.content)}
+
     def _follow(self, restriction: Restriction, quoting: set[Piece]) -> set[Piece]:
         """For a text that has left its file: the pieces that may hold the words that are lost.
 
@@ -119,6 +130,7 @@ class Comparison:
         elif same_heading:
             restriction.state, suspects = State.SETTLED, self.under_new_heading
         else:
+            self.lost += [restriction] if restriction.state == State.PRESENT else []
             restriction.state, suspects = State.MISSING, self.under_new_heading | self._rewritten
         Restriction.objects.filter(pk=restriction.pk).update(state=restriction.state)
         return suspects
@@ -155,6 +167,20 @@ class Comparison:
     @cached_property
     def _by_phrase(self) -> dict[int, set[Piece]]:
         return _grouped((n, p) for p in self.pieces for n in phrases(p.content) | phrases(p.title))
+
+
+def retells(restriction: Restriction, title: str, content: str) -> bool:
+    """Whether a text has the heading of a hidden one, or a fifth of its telling words."""
+    hidden = _stems(f"{heading(restriction.title)} {restriction.content}")
+    shared = hidden & _stems(f"{heading(title)} {content}")
+    return heading(title) == heading(restriction.title) or len(shared) >= max(2, len(hidden) / 5)
+
+
+def _has_left(restriction: Restriction) -> bool:
+    if restriction.state != State.PRESENT:
+        return restriction.state == State.MISSING
+    source = restriction.source  # Only a folder tells that a file has gone before it is pruned.
+    return source.kind == Source.Kind.FOLDER and not source.holds(restriction.key)
 
 
 def _recalled(own: set[Restriction], known: set[int], pieces: Sequence[Piece]) -> list[Old]:

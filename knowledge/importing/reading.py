@@ -1,8 +1,8 @@
 """A file's bytes into the pieces of a document, or a refusal that says why not."""
 
 import datetime
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from importlib import import_module
 from pathlib import PurePath
@@ -43,10 +43,12 @@ class File:
     modified: datetime.date | None = None
     repeated: frozenset[str] = frozenset()  # The lines of its source's menus and footers.
     address: str = ""  # Where it is on the web, whatever it says itself.
+    styles: Mapping[str, str] = field(default_factory=dict)  # A web page's sheets, by reference.
 
     @property
     def digest(self) -> str:
-        return sha256(self.data + "\n".join(sorted(self.repeated)).encode()).hexdigest()
+        context = [*sorted(self.repeated), *self.styles.values()]
+        return sha256(self.data + "\n".join(context).encode()).hexdigest()
 
     @classmethod
     def named(cls, name: str, data: bytes, modified: datetime.date | None = None) -> "File":
@@ -71,7 +73,8 @@ class Reading:
 def read(file: File) -> Reading:
     if not file.data:
         raise NoText(NO_TEXT)
-    content: Content = _reader(file.media_type).read(file.data)
+    reader = _reader(file.media_type).read
+    content: Content = reader(file.data, file.styles) if file.styles else reader(file.data)
     blocks = without_noise(content.blocks)
     title = one_line(content.title) or _top_heading(blocks) or one_line(file.title)
     title = title[:HEADING_SIZE]
@@ -90,8 +93,9 @@ def read(file: File) -> Reading:
         n for block in blocks if isinstance(block, Record) for n in block.columns
     )
     url, private = web_address(file.address or content.url), [*map(one_line, columns)]
+    unvetted = content.unvetted or any(each.kind in ("condition", "cover") for each in unread)
     return Reading(
-        title, url, pieces, omitted, private, [*unread], content.date, content.unvetted, repeated
+        title, url, pieces, omitted, private, [*unread], content.date, unvetted, repeated
     )
 
 

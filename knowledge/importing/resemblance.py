@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
-from itertools import islice
+from itertools import islice, pairwise
 from zlib import crc32
 
 WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # An ideograph counts as a word.
+IDEOGRAPHS = re.compile(r"[\u3040-\u9fff]{2}")
 SKETCH_SIZE = 256
 SKETCHED = 100  # The fragments that stand for a long document.
 ALIKE = 0.5  # The share of phrases that makes a file a later version of one that has gone.
@@ -25,6 +26,13 @@ def phrases(text: str) -> frozenset[int]:
     """Every run of three words. A shorter text is one phrase."""
     found = words(text)
     return frozenset(code(" ".join(found[n : n + 3])) for n in range(max(len(found) - 2, 1)))
+
+
+def stems(text: str) -> frozenset[str]:
+    """What tends to outlast a rewording: figures, the starts of long words, pairs of ideographs."""
+    found = words(text)
+    pairs = (a + b for a, b in pairwise(found) if IDEOGRAPHS.fullmatch(a + b))
+    return frozenset([*(w[:5] for w in found if len(w) > 4 or w.isdecimal()), *pairs])
 
 
 def heading(title: str) -> str:

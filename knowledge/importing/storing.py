@@ -23,7 +23,7 @@ from knowledge.models import Audience, Collection, Document, ImportStatus, Origi
 
 FORBIDDEN = _("You do not have permission to add or replace this document.")
 SCANNED = _("The file has no text: it looks scanned. Have it transcribed, or run OCR first.")
-UNVETTED = _("This format may hold hidden text. Read the document in admin before publishing it.")
+UNVETTED = _("The file may hold hidden text. Read the document in admin before publishing it.")
 NOTHING_PUBLIC = _("A restricted collection holds nothing public.")
 KEPT_IN = _("Kept in “%(name)s”, which has fewer readers. Move it in admin.")
 
@@ -166,7 +166,7 @@ def _replace(
         *_listing(_("Still hidden: %s."), [p.title for p in held if p not in hidden.doubtful]),
         *_listing(
             _("Hidden until checked in admin, as they may hold text that was hidden: %s."),
-            [piece.title for piece in held if piece in hidden.doubtful],
+            [piece.title for piece in held if piece in hidden.doubtful] + hidden.elsewhere,
         ),
         *omissions(document, reading),
     ]

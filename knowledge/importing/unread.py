@@ -16,6 +16,10 @@ KINDS = {
     "scan": _("scanned page"),
     "attachment": _("attachment"),
     "object": _("embedded object"),
+    "style": _("style sheet, which may hide text"),
+    "condition": _("condition, which may hide text"),
+    "cover": _("what a picture or a colour may hide"),
+    "tables": _("whether this is one table or two"),
 }
 
 

@@ -8,13 +8,15 @@ the file's pieces with the restrictions of every file: see "What is hidden stays
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import filterfalse
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from knowledge.importing import placing
 from knowledge.importing.blocks import Piece
-from knowledge.importing.comparison import Comparison, Old
+from knowledge.importing.comparison import Comparison, Old, retells
 from knowledge.importing.reading import READERS
 from knowledge.importing.resemblance import (
     ALIKE,
@@ -29,12 +31,14 @@ from knowledge.models import (
     Audience,
     Collection,
     Document,
+    Fragment,
     Restriction,
     Source,
     Trace,
 )
 
 Kind = Restriction.Kind
+RECENT = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Hidden:
     staff: set[Piece] = field(default_factory=set)
     disabled: set[Piece] = field(default_factory=set)
     doubtful: set[Piece] = field(default_factory=set)
+    elsewhere: list[str] = field(default_factory=list)  # Other documents' suspects, now hidden.
 
 
 def set_audience(document: Document, asked: str | None, *, share: bool) -> None:
@@ -83,10 +88,15 @@ def carry_over(document: Document, pieces: Sequence[Piece]) -> Hidden:
     trace.sketch, trace.outline = sample, outline((each.title, each.content) for each in pieces)
     trace.save()
 
+    elsewhere: list[str] = []
+
     def compare(kind: str, old: list[Old], new: Sequence[Piece]) -> tuple[set[Piece], set[Piece]]:
-        if restrictions := list(Restriction.objects.filter(kind=kind).exclude(content=None)):
-            return Comparison(trace, known, restrictions, old, new).run(reread)
-        return set(), set()
+        if not (restrictions := list(_texts().filter(kind=kind))):
+            return set(), set()
+        found = (comparison := Comparison(trace, known, restrictions, old, new)).run(reread)
+        if comparison.lost and not reread:
+            elsewhere.extend(_hide_retold(document, kind, comparison.lost))
+        return found
 
     notes = {piece for piece in pieces if piece.note}
     staff, maybe_staff = compare(
@@ -107,6 +117,7 @@ def carry_over(document: Document, pieces: Sequence[Piece]) -> Hidden:
         staff=staff | maybe_staff | edited_out | notes,
         disabled=disabled | maybe_disabled,
         doubtful=maybe_staff | maybe_disabled | edited_out,
+        elsewhere=elsewhere,
     )
 
 
@@ -120,7 +131,7 @@ def unaffected(
     known.update(key for key, home in placing.folder_homes(files).items() if home != collection)
     watched = [*Trace.objects.filter(pk__in=_watched()).values_list("sketch", flat=True)]
     watched += placing.guarded(collection).values_list("sketch", flat=True)
-    texts = [*Restriction.objects.exclude(content=None)]
+    texts = [*_texts()]
     for key, pieces in files.items():
         if key in known:
             continue
@@ -133,6 +144,32 @@ def unaffected(
             continue
         if not (texts and any(Comparison(trace, set(), texts, [], pieces).run(reread=False))):
             yield trace
+
+
+def _texts() -> QuerySet[Restriction]:
+    return Restriction.objects.exclude(content=None).prefetch_related("source")
+
+
+def _hide_retold(document: Document, kind: str, lost: list[Restriction]) -> list[str]:
+    """A text that has left this file may be in one that was imported just before it."""
+    newest = document.fragments.aggregate(pk=Max("pk"))["pk"] or 0
+    later = Fragment.objects.filter(
+        Q(collection=document.collection_id) | Q(collection__restricted=False),
+        Q(withheld=False) if kind == Kind.STAFF else Q(enabled=True),
+        pk__gt=newest,
+        document__source__isnull=False,
+        document__updated_at__gt=timezone.now() - RECENT,
+    )
+    found = {
+        pk: title
+        for pk, title, content in later.values_list("pk", "title", "content").iterator()
+        if any(retells(each, title, content) for each in lost)
+    }
+    staff = {"audience": Audience.STAFF, "withheld": True}
+    Fragment.objects.filter(pk__in=found).update(
+        **staff if kind == Kind.STAFF else {"enabled": False}
+    )
+    return [*found.values()]
 
 
 def _watched() -> list[int]:

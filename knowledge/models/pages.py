@@ -19,6 +19,7 @@ class Page(models.Model):
     text = models.TextField(default="")
     markup = models.TextField(default="")
     digest = models.TextField(default="")
+    styles = models.JSONField(default=dict)  # By address, a hash of each of its style sheets.
 
     class Meta:
         default_permissions = ()

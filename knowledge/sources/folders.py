@@ -44,6 +44,7 @@ def import_paths(
     scope = bounds.keys() if bounds else Q()
     moves = Moves(each for root in pruned for each in pruning.orphans(source, root, scope))
     moved: dict[str, str] = {}
+    within = roots[0] if bounds else None
 
     def found() -> Iterator[Found]:
         for each in _entries(root for root in roots if root.is_dir() or root not in pruned):
@@ -60,11 +61,12 @@ def import_paths(
             elif key not in seen:
                 seen.add(key)
                 try:
-                    file = disk.load(each, within=roots[0] if bounds else None)
+                    file = disk.load(each, within)
                 except (Refused, OSError) as error:
                     yield _refusal(key, error)
                     continue
-                file = replace(file, repeated=neighbours.repeated_in(each))
+                styles = neighbours.styles_of(each, file, within)
+                file = replace(file, repeated=neighbours.repeated_in(each), styles=styles)
                 if earlier := moves.follow(key, file):
                     moved[key] = _("Moved from %s.") % earlier
                 yield key, file

@@ -11,7 +11,7 @@ from knowledge.importing.limits import Refused
 from knowledge.importing.readers.links import linked
 from knowledge.importing.readers.merged import headed
 from knowledge.importing.readers.office import ENCRYPTED, TOO_LARGE
-from knowledge.importing.text import one_line
+from knowledge.importing.text import one_line, raised
 
 # What anydoc would not tell, a reader writes into the text as one of these non-characters.
 TITLE, CAPTION, SLIDE, FORM, OBJECT, EQUATION = map(chr, range(0xFDD0, 0xFDD6))
@@ -29,9 +29,9 @@ def convert(data: bytes, kind: "anydoc.Format") -> anydoc.Document:
         raise Refused(TOO_LARGE) from error
 
 
-def blocks(data: bytes, kind: "anydoc.Format") -> list[Block]:
+def blocks(data: bytes, kind: "anydoc.Format", *, raise_italics: bool = False) -> list[Block]:
     document = convert(data, kind)
-    walk = Walk(document)
+    walk = Walk(document, raise_italics)
     found = _captioned(list(walk.blocks(document.blocks)))
     return [*found, *walk.unread]
 
@@ -39,7 +39,8 @@ def blocks(data: bytes, kind: "anydoc.Format") -> list[Block]:
 class Walk:
     """One pass through a document, which knows the heading and the slide that it is under."""
 
-    def __init__(self, document: anydoc.Document) -> None:
+    def __init__(self, document: anydoc.Document, raise_italics: bool = False) -> None:
+        self.raise_italics = raise_italics
         self.notes = {note.id: note for note in document.notes}
         self.citing: set[str] = set()
         self.heading = ""
@@ -112,7 +113,8 @@ class Walk:
     def _inline(self, inline: anydoc.Inline) -> str:
         match inline.kind:
             case "text" if not (inline.style and inline.style.strike):
-                return inline.text or ""
+                high = self.raise_italics and inline.style and inline.style.italic
+                return raised(inline.text or "") if high else inline.text or ""
             case "link" if inline.target:
                 return linked(self._inlines(inline.content or []), inline.target.value)
             case "line_break":

@@ -7,6 +7,7 @@ from lxml import etree
 from knowledge.importing.blocks import Content
 from knowledge.importing.readers import converted
 from knowledge.importing.readers.charts import format_charts
+from knowledge.importing.readers.faint import BACKDROP, BLACK, WHITE, Faint
 from knowledge.importing.readers.office import TRUE, Element, Package, add, attribute, tag
 from knowledge.importing.text import raised
 
@@ -25,15 +26,18 @@ def read(data: bytes) -> Content:
     package = Package(data)
     main = package.main("document")
     styles = Styles([package.xml(name) for name in package.related(main, "styles")])
+    faint, page = Faint(), _page_colour(package, main)
     for name in (main, *package.related(main, "footnotes"), *package.related(main, "endnotes")):
         root = package.xml(name)
         _remove_unseen(root)
         for paragraph in list(root.iter("{*}p")):
-            _paragraph(paragraph, styles)
+            _paragraph(paragraph, styles, faint, page)
+        if any(map(_is_in_front, root.iter("{*}anchor"))):
+            faint.doubt()
         _spell_out(root)
         etree.strip_tags(root, "{*}sdt", "{*}sdtContent")  # anydoc skips the rows that these wrap
     format_charts(package, main)
-    return Content(converted.blocks(package.edited(), "docx"), date=package.date())
+    return Content([*converted.blocks(package.edited(), "docx"), *faint.found], date=package.date())
 
 
 class Styles:
@@ -43,10 +47,16 @@ class Styles:
         styles = {attribute(s, "styleId"): s for part in parts for s in part.iter("{*}style")}
         self.names = {key: _value(style, "{*}name").lower() for key, style in styles.items()}
         self.properties: dict[str, dict[str, str]] = {}
+        self.shading: dict[str, str] = {}  # Of the styles that have any, its colour if it is one.
         for key in styles:
             chain = [key]
             while (base := _value(styles[chain[-1]], "{*}basedOn")) in styles and base not in chain:
                 chain.append(base)
+            for each in reversed(chain):
+                if (fill := _fill(styles[each].find("{*}pPr/{*}shd"))) is not None:
+                    self.shading[key] = fill
+                elif any(_fill(shd) is not None for shd in styles[each].iter("{*}shd")):
+                    self.shading[key] = ""
             self.properties[key] = {
                 name: value
                 for each in reversed(chain)
@@ -69,6 +79,52 @@ def _properties(element: Element | None) -> dict[str, str]:
     return {} if element is None else {tag(each): attribute(each, "val", "1") for each in element}
 
 
+def _fill(shading: Element | None) -> str | None:
+    """None if it is clear, and empty for a pattern."""
+    if attribute(shading, "val", "clear") not in ("clear", "nil"):
+        return ""
+    return None if (fill := attribute(shading, "fill", "auto")) == "auto" else fill
+
+
+def _page_colour(package: Package, main: str) -> str:
+    parts = map(package.xml, [main, *package.related(main, "header")])
+    if any(part.xpath("//*[@behindDoc='1' or contains(@style, 'z-index:-')]") for part in parts):
+        return BACKDROP
+    return attribute(package.xml(main).find("{*}background"), "color", WHITE)
+
+
+def _paper(run: Element, found: dict[str, str], styles: Styles, page: str) -> str:
+    if found.get("highlight", "none") != "none":
+        return found["highlight"]
+    for each in (run, *run.iterancestors("{*}p", "{*}tc", "{*}tbl", "{*}txbxContent")):
+        own = f"{{*}}{tag(each)}Pr"
+        if (fill := _fill(each.find(f"{own}/{{*}}shd"))) is not None:
+            return fill
+        style = _value(each, f"{own}/{{*}}{tag(each)}Style")
+        if style in styles.shading or tag(each) == "txbxContent":
+            return styles.shading.get(style, "")
+    return page
+
+
+def _is_faint(run: Element, found: dict[str, str], styles: Styles, faint: Faint, page: str) -> bool:
+    ink, size = found.get("color", "auto"), found.get("sz", "")
+    if ink == "auto":  # It turns white on dark shading, but not under a black highlighter.
+        ink = BLACK if "highlight" in found else ""
+    return faint.hides(
+        "".join(text.text or "" for text in run.iterfind("{*}t")),
+        ink,
+        ink and _paper(run, found, styles, page),
+        int(size) / 2 if size.isdecimal() else None,
+    )
+
+
+def _is_in_front(anchor: Element) -> bool:
+    """A picture or a blank shape that the text runs under. Only a layout would tell which text."""
+    over = anchor.get("behindDoc") not in TRUE and anchor.find("{*}wrapNone") is not None
+    fills = (".//{*}blipFill", ".//{*}spPr/{*}solidFill")
+    return over and anchor.find(".//{*}t") is None and any(map(anchor.findall, fills))
+
+
 def _remove_unseen(root: Element) -> None:
     """Deleted or hidden rows and drawings, and tables of contents."""
     for element in list(root.iter("{*}trPr", "{*}docPr", "{*}docPartGallery")):
@@ -79,12 +135,13 @@ def _remove_unseen(root: Element) -> None:
             next(element.iterancestors("{*}sdt"), element).clear()
 
 
-def _paragraph(paragraph: Element, styles: Styles) -> None:
+def _paragraph(paragraph: Element, styles: Styles, faint: Faint, page: str) -> None:
     style = _value(paragraph, "{*}pPr/{*}pStyle")
     name = styles.names.get(style, "")
     for run in list(_runs(paragraph)):
         found = styles.of(run.find("{*}rPr"), style)
-        if name.startswith("toc ") or any(found.get(each) in TRUE for each in UNSEEN):
+        unseen = name.startswith("toc ") or any(found.get(each) in TRUE for each in UNSEEN)
+        if unseen or _is_faint(run, found, styles, faint, page):
             run[:] = [child for child in run if tag(child) in FIELD]
         elif found.get("vertAlign") == "superscript" or _is_lifted(run, found):
             for text in run.iterfind("{*}t"):

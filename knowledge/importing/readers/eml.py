@@ -22,18 +22,21 @@ def read(data: bytes) -> Content:
     if message.get_content_type() in SEALED:
         raise Refused(ENCRYPTED)
     blocks: list[Block] = []
+    page = Content([])
     if body := message.get_body(("html", "plain")):
         text = _text(body)
         if body.get_content_subtype() == "html":
             # The mark outranks a charset in the markup, which mail programs leave stale.
-            blocks += html.read(text.encode("utf-8-sig", "replace")).blocks
+            page = html.read(text.encode("utf-8-sig", "replace"))
+            blocks += page.blocks
         else:
             blocks.append(Prose(text))
         if sender := message["from"]:
             blocks.append(Prose(f"— {sender}"))
     blocks += _unread(message, body)
     sent = getattr(message["date"], "datetime", None)
-    return Content(blocks, str(message["subject"] or ""), date=past_date(str(sent)))
+    subject = str(message["subject"] or "")
+    return Content(blocks, subject, date=past_date(str(sent)), unvetted=page.unvetted)
 
 
 def _text(part: MIMEPart) -> str:

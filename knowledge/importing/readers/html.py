@@ -2,12 +2,13 @@
 
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice, takewhile, zip_longest
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from knowledge.importing.blocks import Block, Content, Heading, Prose, Table, Unread
+from knowledge.importing.readers.html_hidden import classes
 from knowledge.importing.readers.html_page import prune
 from knowledge.importing.readers.merged import Cell, unmerge
 from knowledge.importing.text import decode, iso_date, one_line, raised, web_address
@@ -28,10 +29,14 @@ DATES = (
 )
 MAILTO = re.compile(r"mailto:[\w.+-]+@[\w.-]+(\?|$)")
 ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+HIDING = re.compile(
+    r"(?<!\S)((is-|u-)?(hidden|hide|invisible)|d-none|(draft|unpublished|private|secret)\S*"
+    r"|(internal|staff)-\S+)(?!\S)"
+)
 ICON = 100  # pixels
 
 
-def read(data: bytes) -> Content:
+def read(data: bytes, styles: Mapping[str, str] | None = None) -> Content:
     charset = found[1].lower() if (found := CHARSET.search(data, 0, HEAD)) else b"utf-8"
     # An editor that saves a page as UTF-8 leaves its old declaration in place.
     if not charset.startswith(b"utf") and data.decode(errors="ignore").encode() != data:
@@ -42,19 +47,26 @@ def read(data: bytes) -> Content:
         page = LexborHTMLParser(decode(data), scripting=True)
     title, canonical = page.css_first("head title"), page.css_first("link[rel=canonical]")
     date = _date(page)
-    prune(page)
+    report = prune(page, styles or {})
     main = page.css_first("main, [role=main]") or page.body
     return Content(
-        [*blocks(main), *_unread(main)] if main else [],
+        [*blocks(main), *_unread(main), *report] if main else [],
         title.text() if title else "",
         (canonical.attributes.get("href") or "") if canonical else "",
         date,
+        unvetted=bool(main and any(isinstance(r, Unread) for r in report) and _looks_hidden(main)),
     )
+
+
+def _looks_hidden(root: LexborNode) -> bool:
+    """Whether the name of a class says that a missing style sheet hides its text."""
+    named = (node for node in root.css("[class]") if HIDING.search(classes(node)))
+    return any(node.text(strip=True) for node in named)
 
 
 def fragment(markup: str) -> list[Block]:
     """The blocks of some HTML inside another format."""
-    prune(page := LexborHTMLParser(markup))
+    prune(page := LexborHTMLParser(markup), {})
     return list(blocks(page.body)) if page.body else []
 
 

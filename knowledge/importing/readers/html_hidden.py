@@ -1,9 +1,13 @@
 """The elements of a web page that its styles hide, and that no click would show."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from knowledge.importing.readers.faint import WHITE, is_faint
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 CONTROLS = ("aria-controls", "data-target", "data-bs-target")
@@ -13,13 +17,22 @@ PANEL = re.compile(
     re.IGNORECASE,
 )
 PRIVATE = re.compile(r"draft|internal|private|unpublished", re.IGNORECASE)
-CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->|@(?:import|charset)[^;]*;", re.DOTALL)
+# A script brings these in as the page is scrolled or turned.
+MOVING = re.compile(
+    r"animat|reveal|fade-?(in|up)|\bwow\b|elementor-invisible|carousel|swiper|slide"
+)
+CSS_COMMENT = re.compile(
+    r"/\*.*?(?:\*/|\Z)|<!--|-->|@(?:import|charset)(?:\"[^\"]*\"|'[^']*'|[^;])*+;", re.DOTALL
+)
 # What each declaration says: whether an element is shown, or struck out.
 DECLARATION = re.compile(
     r"(?<![\w-])(display|visibility|font-size|text-decoration|opacity|color|left|top|text-indent"
-    r"|(?:max-)?height|overflow|animation|transition|(?:-webkit-)?background-clip)"
-    r"(?:-line|-y|-name)?\s*:\s*([^;!]*)"
+    r"|(?:max-)?height|overflow|animation|transition|(?:-webkit-)?background-clip"
+    r"|background(?:-color|-image)?|position|color-scheme)"
+    r"(?:-line|-y|-name|-property)?\s*:\s*([^;!]*)"
 )
+PAPER = "background", "background-color", "background-image"
+CLASS = re.compile(r"[^(\[]*\.([\w-]++)")
 STATE = re.compile(r":(hover|checked|target|focus[\w-]*)")
 HIDING = re.compile(
     r"display:none|visibility:(hidden|collapse)|(font-size|opacity|(max-)?height):0[a-z%]*"
@@ -27,8 +40,15 @@ HIDING = re.compile(
 )
 
 
-def hidden(page: LexborHTMLParser) -> list[LexborNode]:
-    """Elements that no click would show. Those that a style strikes out are marked on the way."""
+class Rule(NamedTuple):
+    selector: str
+    declarations: str
+    always: bool  # It holds on every screen.
+    needs: str  # A class without which it selects nothing.
+
+
+def hidden(page: LexborHTMLParser, sheets: Iterable[str], *, complete: bool) -> list[LexborNode]:
+    """Those that a style strikes out are marked on the way. `complete`: no sheet is missing."""
     nodes: dict[int, LexborNode] = {}
     styles: dict[tuple[int, str], str] = {}
     shown_somewhere: set[tuple[int, str]] = set()
@@ -41,10 +61,21 @@ def hidden(page: LexborHTMLParser) -> list[LexborNode]:
             elif not HIDING.fullmatch(f"{name}:{value.strip()}"):
                 shown_somewhere.add((node.mem_id, name))
 
+    for node in page.css("font[color], [bgcolor], [background]"):
+        own = node.attributes
+        apply(node, f"color:{own['color']}" if "color" in own else "")
+        apply(
+            node,
+            f"background:{own.get('bgcolor')}" if own.keys() & {"bgcolor", "background"} else "",
+        )
     for node in page.css("[hidden]:not([hidden=until-found])"):
         apply(node, "display:none")
-    rules = [*dict.fromkeys([*_rules(page)][::-1])][::-1]  # of a repeated rule, the last
-    for selector, style, always in sorted(rules, key=_precedence):
+    rules = [rule for sheet in sheets for rule in _rules(sheet)]
+    if rules:  # Most of a site's rules are for other pages.
+        used = {"", *(name for node in page.css("[class]") for name in classes(node).split())}
+        rules = [rule for rule in rules if rule.needs in used]
+    rules = [*dict.fromkeys(rules[::-1])][::-1]  # of a repeated rule, the last
+    for selector, style, always, _ in sorted(rules, key=_precedence):
         try:
             for node in page.css(selector):
                 apply(node, style, always=always)
@@ -57,10 +88,27 @@ def hidden(page: LexborHTMLParser) -> list[LexborNode]:
         node = nodes[key]
         if "line-through" in value:
             node.attrs["data-struck"] = ""
-        elif HIDING.fullmatch(f"{name}:{value}") and (key, name) not in shown_somewhere:
+        elif (key, name) in shown_somewhere:
+            continue
+        elif HIDING.fullmatch(f"{name}:{value}"):
             found += [node] if _hides(name, node, styles) else []
+        elif name == "color" and complete and is_faint(value, _paper(node, styles)):
+            inner = ((each.mem_id, n) for each in [*node.traverse()][1:] for n in ("color", *PAPER))
+            found += [] if any(each in styles for each in inner) else [node]
     opened = _controlled(page) if found else set()
     return [node for node in found if not _opens(node, opened)]
+
+
+def _paper(node: LexborNode | None, styles: dict[tuple[int, str], str]) -> str:
+    """The colour behind an element, unless a picture or another element may lie in between."""
+    while node:
+        own = {styles.get((node.mem_id, name), "none") for name in PAPER} - {"none", "transparent"}
+        if own:
+            return own.pop() if len(own) == 1 else ""
+        if any((node.mem_id, name) in styles for name in ("position", "color-scheme")):
+            return ""
+        node = node.parent
+    return WHITE
 
 
 def _hides(name: str, node: LexborNode, styles: dict[tuple[int, str], str]) -> bool:
@@ -83,24 +131,24 @@ def _hides(name: str, node: LexborNode, styles: dict[tuple[int, str], str]) -> b
     return True
 
 
-def _rules(page: LexborHTMLParser) -> Iterator[tuple[str, str, bool]]:
-    """Each selector with its declarations, and whether they hold on every screen."""
-    for sheet in page.css("style:not([media=print], noscript *)"):
-        above: list[str] = []
-        for text, brace in re.findall(r"([^{}]*+)([{}]|\Z)", CSS_COMMENT.sub("", sheet.text())):
-            if brace == "{":
-                above.append(text.strip())
-            elif above and (selectors := above.pop()) and DECLARATION.search(text.lower()):
-                always = all(re.fullmatch(r"@layer.*|@media (screen|all)", at) for at in above)
-                if not any("print" in at for at in above) and not selectors.startswith("@"):
-                    for selector in re.split(r",(?![^()]*\))", selectors):
-                        # What a pointer or a tick shows is shown.
-                        plain = STATE.sub(":not(html)", selector)
-                        yield plain, text, always and plain == selector
+@lru_cache(64)
+def _rules(sheet: str) -> list[Rule]:
+    rules, above = [], []
+    for text, brace in re.findall(r"([^{}]*+)([{}]|\Z)", CSS_COMMENT.sub("", sheet)):
+        if brace == "{":
+            above.append(text.strip())
+        elif above and (selectors := above.pop()) and DECLARATION.search(text.lower()):
+            always = all(re.fullmatch(r"@layer.*|@media (screen|all)", at) for at in above)
+            if not any("print" in at for at in above) and not selectors.startswith("@"):
+                for selector in re.split(r",(?![^()]*\))", selectors):
+                    plain = STATE.sub(":not(html)", selector)  # What a pointer or a tick shows.
+                    needs = found[1] if "\\" not in plain and (found := CLASS.match(plain)) else ""
+                    rules.append(Rule(plain, text, always and plain == selector, needs))
+    return rules
 
 
-def _precedence(rule: tuple[str, str, bool]) -> tuple[bool, int, int]:
-    selector, style, _ = rule
+def _precedence(rule: Rule) -> tuple[bool, int, int]:
+    selector, style, *_ = rule
     return "!important" in style, selector.count("#"), len(re.findall(r"[.\[:]", selector))
 
 
@@ -114,12 +162,14 @@ def _controlled(page: LexborHTMLParser) -> set[str]:
 
 
 def _opens(node: LexborNode, opened: set[str]) -> bool:
-    """Whether it is a collapsed answer or a tab."""
+    """Whether it is a collapsed answer or a tab, or waits for a script."""
     own = node.attributes
     if own.get("id") in opened or own.get("role") == "tabpanel":
         return True
     if PRIVATE.search(own.get("class") or ""):
         return False
+    if MOVING.search(classes(node)) or node.css_first("main, [role=main]"):
+        return True
     if (own.get("id") or "").startswith("default") and "switch" in classes(node.parent):
         return True  # of the variants that a script chooses from, the usual one
     before = node.prev

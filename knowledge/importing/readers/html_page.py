@@ -1,11 +1,14 @@
 """A web page without what its visitors do not read: menus, scripts and hidden parts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from knowledge.importing import styles
+from knowledge.importing.blocks import Block, Unread
 from knowledge.importing.noise import CONTENTS, STEP_LABEL, is_contents
+from knowledge.importing.readers.faint import quoted
 from knowledge.importing.readers.html_hidden import CONTROLS, HEADINGS, classes, hidden
 
 NOISE = """
@@ -44,10 +47,18 @@ CITATIONS = """
         [href^='#sdfootnote'])
 """
 LONGEST_NOTE = 2000
+SENTENCE = 30  # characters: a hidden label is not worth a report
+TYPEFACES = re.compile(r"font|icon|typekit", re.IGNORECASE)
 
 
-def prune(page: LexborHTMLParser) -> None:
-    _remove(hidden(page))
+def prune(page: LexborHTMLParser, gathered: Mapping[str, str]) -> list[Block]:
+    """Returns the hidden sentences, and the style sheets that were not gathered."""
+    sheets, missing = styles.applied(page, gathered)
+    missing = [name for name in missing if not TYPEFACES.search(name)]
+    unseen = hidden(page, sheets, complete=not missing)
+    report: list[Block] = [Unread("style", name[-100:]) for name in missing]
+    report += map(quoted, _sentences(page, unseen))
+    _remove(unseen)
     _mark_struck(page)
     _place_footnotes(page)
     _name_tabs(page)
@@ -56,6 +67,17 @@ def prune(page: LexborHTMLParser) -> None:
     _remove(_closing_footer(page))
     _remove(_step_menus(page))
     _remove(node for node in page.css(":is(ul, ol, dl):not(li *, dd *)") if _is_contents(node))
+    return report
+
+
+def _sentences(page: LexborHTMLParser, nodes: list[LexborNode]) -> Iterator[str]:
+    """The text of those that would otherwise have been read."""
+    nodes = [node for node in nodes if len(node.text(strip=True)) >= SENTENCE]
+    noise = page.css(f"head, {NOISE}, {FRAME}, {BANNERS}") if nodes else []
+    unwanted = {each.mem_id for node in noise for each in node.traverse()}
+    for node in nodes:
+        if node.mem_id not in unwanted and node.tag not in ("html", "body"):
+            yield node.text()
 
 
 def _remove(nodes: Iterable[LexborNode]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from markdown_it import MarkdownIt
 
-from knowledge.importing.blocks import Block, Content, Heading, Piece, Prose, Table, Unread
+from knowledge.importing.blocks import Block, Content, Heading, Piece, Prose, Table
 from knowledge.importing.readers import front_matter, html, markup
 from knowledge.importing.splitting import split
 from knowledge.importing.text import clean, decode, iso_date
@@ -23,9 +23,9 @@ CELL_EDGE = re.compile(r"(?<!\\)\|")
 
 def read(data: bytes) -> Content:
     fields, text = front_matter.detach(decode(data))
-    text, variables = markup.rendered(text)
+    text, unknown = markup.rendered(text)
     return Content(
-        [*blocks(text), *(Unread("object", name) for name in variables)],
+        [*blocks(text), *unknown],
         markup.rendered(fields.get("title", ""))[0],
         fields.get("url", ""),
         next(filter(None, (iso_date(fields.get(name, "")) for name in front_matter.DATES)), None),

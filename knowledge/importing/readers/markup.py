@@ -2,6 +2,7 @@
 
 import re
 
+from knowledge.importing.blocks import Unread
 from knowledge.importing.text import web_address
 
 _FLAGS = re.VERBOSE | re.DOTALL | re.MULTILINE
@@ -33,27 +34,29 @@ ARGUMENT = re.compile(r"""(?:([\w-]+)\s*[=:]\s*)?(?:"([^"]*)"|'([^']*)')""")
 SHOWN_ARGUMENTS = {"", "title", "text", "caption", "label", "name", "summary", "header", "content"}
 PATH = re.compile(r"\S*(/\S*|\.\w{2,4})")
 VARIABLE = re.compile(r"\{\{-?\s*[\w.$]")
+CONDITION = re.compile(r"\{+[%<]?-?\s*(if\w*|unless|case)\b")
 FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:(.*(?:\n+(?: {2}|\t).*)*)", re.MULTILINE)
 CITATION = re.compile(rf"{_CODE} | \[\^ (?P<name>[^\]\s]{{1,100}}) \]", _FLAGS)
 
 
-def rendered(text: str) -> tuple[str, list[str]]:
-    """The text, and the variables whose values only the site knows."""
-    variables: dict[str, None] = {}
+def rendered(text: str) -> tuple[str, list[Unread]]:
+    """The text, and the variables and conditions whose values only the site knows."""
+    unknown: dict[Unread, None] = {}
 
     def shown(found: re.Match[str]) -> str:
         if found["target"]:
             addresses = (web_address(a or b) for _, a, b in ARGUMENT.findall(found["target"]))
             anchor = "#" if "#" in found[0] else ""
             return f"[{found['label']}]({next(filter(None, addresses), anchor)})"
-        if (tag := found["tag"]) and VARIABLE.match(tag):
-            variables[" ".join(tag.split())[:100]] = None
+        if (tag := found["tag"]) and (CONDITION.match(tag) or VARIABLE.match(tag)):
+            place = " ".join(tag.split())[:100]
+            unknown[Unread("condition" if CONDITION.match(tag) else "object", place)] = None
             return ""
         if tag:
             return _words(tag)
         return found["code"] or found["raw"] or (found["caption"] or "").strip('"[]')
 
-    return _with_footnotes(UNSHOWN.sub(shown, text)), list(variables)
+    return _with_footnotes(UNSHOWN.sub(shown, text)), list(unknown)
 
 
 def _words(tag: str) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from knowledge.importing.blocks import Content, Unread
 from knowledge.importing.limits import Refused
 from knowledge.importing.readers import workbook
+from knowledge.importing.readers.faint import WHITE, is_faint
 from knowledge.importing.readers.office import TOO_LARGE, Element, attribute, drop, tag
-from knowledge.importing.readers.opendocument import TEXT, OpenDocument
+from knowledge.importing.readers.opendocument import TEXT, OpenDocument, fill
 from knowledge.importing.readers.workbook import Area, Grid
 
 CELLS = 5_000_000  # one element can stand for any number of them
@@ -28,7 +29,15 @@ def _grid(document: OpenDocument, table: Element) -> Grid:
         picture = len(drawn) and tag(drawn[0]) == "image"
         unread = Unread("form" if tag(drawn) == "control" else "picture" if picture else "object")
         grid.unread += [] if unread in grid.unread else [unread]
+        if picture and tag(cell := drawn.getparent()) == "table-cell" and _text(cell):
+            grid.unread.append(Unread("cover"))
         drop(drawn)
+    for rule in table.iterfind(".//{*}conditional-format/*"):
+        name = attribute(rule, "apply-style-name").replace("_", "_5f_").replace(" ", "_20_")
+        own = document.style("table-cell", name)
+        struck = own.get("text-line-through-style", "none") != "none"
+        if struck or is_faint(own.get("color", ""), fill(own, WHITE)):
+            grid.unread.append(Unread("condition"))
     defaults: dict[int, str] = {}
     count = 0
     for columns, column in _repeated(table.iter("{*}table-column"), "columns", 0, COLUMNS):
@@ -59,7 +68,7 @@ def _fill(
         grid.uncomputed(rows.start, columns.start)
     if not whole.strip() or style.get("cell-protect") == "hidden-and-protected":
         return
-    document.as_shown(cell, style)
+    document.as_shown(cell, style, fill(style, WHITE))
     text, address = _text(cell), attribute(cell.find(f".//{TEXT}a"), "href")
     if date := attribute(cell, "date-value"):
         text = AMBIGUOUS_DATE.sub(date[:10], text)

@@ -77,6 +77,14 @@ class Package:
                 return name
         raise ValueError(f"it holds no {root}")
 
+    def colours(self, name: str) -> dict[str, str]:
+        """By name, the colours of an Office part's theme."""
+        return {
+            tag(colour.getparent()): colour.get("lastClr") or colour.get("val", "")
+            for theme in self.related(name, "theme")
+            for colour in self.xml(theme).iterfind("{*}themeElements/{*}clrScheme/*/*")
+        }
+
     def date(self) -> datetime.date | None:
         """When a person last saved it. A program leaves no name, or its template's date."""
         for name in self.related("", "core-properties"):

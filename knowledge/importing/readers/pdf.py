@@ -85,6 +85,8 @@ def _unread(page: Page, pdf: pdfium.PdfDocument) -> Iterator[Unread]:
         yield Unread("scan", page=number)
     elif any(LOGO < share < 0.9 for share in covered):  # a larger one is the page's background
         yield Unread("picture", page=number)
+    if page.buried:
+        yield Unread("cover", page=number)
     if _has_unread_field(page):
         yield Unread("form", page=number)
 

@@ -22,7 +22,7 @@ class Layout:
 
         `above` is the table that ends the page before, if any.
         """
-        top = lines_of(word for word in self.page.words if word not in without) if above else []
+        top = lines_of(filterfalse(without.__contains__, self.page.words)) if above else []
         rest = pdf_tables.continuation(top, above)
         without = without | {word for row in rest[1:] for cell in row for word in cell}
         left = {

@@ -8,15 +8,16 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 from liteparse.types import AnnotationRect, ParsedPage, TextItem
-from pypdfium2 import PdfDocument, PdfPage
+from pypdfium2 import PdfDocument, PdfPage, raw
 
+from knowledge.importing.readers.faint import SMALLEST
+from knowledge.importing.readers.pdf_covers import covered
 from knowledge.importing.readers.pdf_letters import Letters
 from knowledge.importing.readers.pdf_lines import RTL_LETTER, Word, lines_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-SMALLEST = 2.5  # points
 WATERMARK = 36  # points
 NOT_LETTERS = re.compile(r"[\W_]+")
 DROPPED = re.compile("[\u4e00-\u9fff\U00010000-\U0002ffff]")
@@ -34,9 +35,10 @@ class Page:
         self.items = {index: _words(item) for index, item in shown.items()}
         self.written = ""
         self._mend(shown, page := pdf[parsed.page_num - 1])
+        self._drop_covered(page)
         page.close()
         self._mark_struck()
-        self._drop_covered()
+        self._drop_blended()
 
     @property
     def words(self) -> list[Word]:
@@ -61,21 +63,32 @@ class Page:
         shades = self._drawn.crop((left, top, right + 1, bottom + 1)).tobytes()
         return max(shades) - min(shades) > 20
 
-    def _drop_covered(self) -> None:
-        """Words that a box hides, whether it is drawn over them or in their own colour."""
+    def _drop_covered(self, page: PdfPage) -> None:
+        hidden = covered(page, words := self.words)
+        # A scanner may put all that it recognised under its picture of the page.
+        self.buried = bool(hidden) and len(hidden) == len(words) and _is_pictured(page)
+        if hidden and not self.buried:
+            self.items = {n: [w for w in each if w not in hidden] for n, each in self.items.items()}
+
+    def _drop_blended(self) -> None:
+        """Words on a box of their own colour."""
         graphics, whole = self.parsed.vector_graphics, self.parsed.width * self.parsed.height
         boxes = [
             AnnotationRect(*shape.bbox)
             for shape in (graphics.shapes if graphics else [])
-            if shape.fill and min(shape.bbox[2:]) > 4 and shape.bbox[2] * shape.bbox[3] < whole / 2
+            if shape.fill and min(shape.bbox[2:]) > 4
+            if shape.bbox[2] * shape.bbox[3] < whole / 2 or (shape.fill_color or "").strip("#fF")
         ]
-        for box in boxes if not self.parsed.form_fields else ():  # Typed values are not drawn.
+        for box in boxes:
             for index, words in self.items.items():
                 if words and box.y < words[0].middle < box.y + box.height:
                     self.items[index] = [w for w in words if distance(w, box) or self._is_seen(w)]
 
     def _is_seen(self, word: Word) -> bool:
         if self._stands_out(word) or not any(map(str.isalnum, word.text)):
+            return True
+        fields = (field.rect for field in self.parsed.form_fields or [] if field.rect)
+        if not all(distance(word, field) for field in fields):  # Typed values are not drawn.
             return True
         # A script for which this machine has no font is drawn nowhere.
         foreign = (each for each in self.words if NOT_LATIN.search(each.text))
@@ -162,6 +175,10 @@ class Page:
                     for _, left, right in near
                 ):
                     words[n] = word._replace(text=f"~~{word.text}~~")
+
+
+def _is_pictured(page: PdfPage) -> bool:
+    return any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
 
 
 def _as_drawn(word: Word) -> Word:

@@ -5,7 +5,9 @@ from lxml import etree
 from knowledge.importing.blocks import Block, Content, Unread
 from knowledge.importing.readers import converted, slides
 from knowledge.importing.readers.charts import format_charts
+from knowledge.importing.readers.faint import Faint
 from knowledge.importing.readers.office import TRUE, Element, Package, attribute, drop
+from knowledge.importing.readers.pptx_faint import Slide
 from knowledge.importing.text import raised
 
 OPENING = f"""
@@ -20,6 +22,7 @@ def read(data: bytes) -> Content:
     main = package.main("presentation")
     parts, hidden = package.targets(main), []
     unread: list[Block] = []
+    faint = Faint()
     size = package.xml(main).find("{*}sldSz")
     if not (entries := package.xml(main).findall("{*}sldIdLst/{*}sldId")):
         return Content([])
@@ -37,12 +40,13 @@ def read(data: bytes) -> Content:
         for shape in list(shapes):
             if size is not None and _is_beside(shape, int(size.get("cx")), int(size.get("cy"))):
                 drop(shape)
+        Slide(package, name).drop_faint(faint, page)
         if next(shapes.iter("{*}videoFile", "{*}audioFile", "{*}contentPart"), None) is not None:
             unread.append(Unread("object", page=page))
         format_charts(package, name)
         shapes.insert(0, etree.fromstring(OPENING))
     blocks = converted.blocks(package.edited(), "pptx")
-    return Content(slides.arranged(blocks + unread, hidden), date=package.date())
+    return Content([*slides.arranged(blocks + unread, hidden), *faint.found], date=package.date())
 
 
 def _as_shown(root: Element) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
-from knowledge.importing.blocks import Block, Heading, Omission, Record, Table
+from knowledge.importing.blocks import Block, Heading, Omission, Record, Table, Unread
 from knowledge.importing.readers.links import linked
 from knowledge.importing.readers.merged import tiered
 from knowledge.importing.splitting import HEADING_SIZE
@@ -52,6 +52,9 @@ class Layout:
     start: int
     header: Row
     faq: tuple[int, int] | None = None
+    seams: tuple[
+        tuple[int, str], ...
+    ] = ()  # Each column, with its name, at which another table may start.
 
 
 def layout(rows: Sequence[Row]) -> Layout:
@@ -140,7 +143,10 @@ def _opens(rows: Sequence[Row], top: int, index: int, above: Layout) -> bool:
 
 
 def _side_by_side(rows: Sequence[Row], found: Layout) -> Iterator[tuple[Sequence[Row], Layout]]:
-    """An empty column may be only a margin: two tables also differ in length or repeat a name."""
+    """An empty column may be only a margin: two tables also differ in length or repeat a name.
+
+    Failing that, they are guessed to be two if each has its own names and figures.
+    """
     header, body = found.header, rows[found.start :]
     for last, first in pairwise([] if found.faq else header.filled):
         if first == last + 1 or any(any(row.cells[last + 1 : first]) for row in body):
@@ -151,11 +157,21 @@ def _side_by_side(rows: Sequence[Row], found: Layout) -> Iterator[tuple[Sequence
         if min(map(len, names)) < 2 or len(labels) < 2 or any(map(FIGURE.fullmatch, labels)):
             continue
         titled = max(left[0].number, right[0].number) < header.number
-        if all(labels) and (titled or left[-1].number != right[-1].number or names[0] & names[1]):
-            yield left, layout(left)
+        if not all(labels):
+            continue
+        sure = titled or left[-1].number != right[-1].number or names[0] & names[1]
+        if not sure:
+            found = replace(found, seams=(*found.seams, (first, header[first])))
+        if sure or all(_has_figures(side, header) for side in (left, right)):
+            yield left, replace(layout(left), seams=found.seams)
             yield from _side_by_side(right, layout(right))
             return
     yield rows, found
+
+
+def _has_figures(rows: Sequence[Row], header: Row) -> bool:
+    body = [row for row in rows if row.number > header.number]
+    return any(all(FIGURE.fullmatch(row[n]) for row in body) for n in header.filled)
 
 
 def _columns(rows: Sequence[Row], start: int, end: int | None) -> list[Row]:
@@ -181,6 +197,8 @@ def blocks(rows: Sequence[Row], sheet: str = "") -> Iterator[Block]:
             continue
         title = " ".join(dict.fromkeys(cell for row in above for cell in row.cells if cell))
         columns = sorted({column for row in (found.header, *body) for column in row.filled})
+        columns = sorted({*columns, *(n - 1 for n, _ in found.seams if n in columns)})  # the gap
+        yield from (Unread("tables", place(sheet, name)) for _, name in found.seams)
         header, *cells = ([row.with_link(n) for n in columns] for row in (found.header, *body))
         yield Heading(sheet, 2)
         if len(parts) == 1:  # its title is the sheet's

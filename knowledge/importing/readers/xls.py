@@ -1,19 +1,26 @@
 """Excel 97 to 2003 workbooks."""
 
+import struct
+from collections.abc import Iterator
 from io import StringIO
 from itertools import pairwise
 
 import xlrd
+from xlrd.compdoc import CompDoc
 
-from knowledge.importing.blocks import Content
+from knowledge.importing.blocks import Content, Unread
 from knowledge.importing.limits import Refused
 from knowledge.importing.readers import workbook, xlsx
+from knowledge.importing.readers.faint import WHITE, is_faint
 from knowledge.importing.readers.numbers import Format, Number
-from knowledge.importing.readers.office import ENCRYPTED, LOCKED
+from knowledge.importing.readers.office import COMPOUND_FILE, ENCRYPTED, LOCKED
 from knowledge.importing.readers.workbook import Area, Grid
 from knowledge.importing.text import raised
 
-SUPERSCRIPT = 1
+SUPERSCRIPT = SOLID = 1
+OBJECT, CONDITION = 0x5D, 0x1B1  # Records that xlrd passes over.
+CHART, TEXT_BOX, PICTURE = 5, 6, 8
+CONTROLS = range(11, 13)  # Tick boxes and radio buttons.
 
 
 def read(data: bytes) -> Content:
@@ -27,7 +34,31 @@ def read(data: bytes) -> Content:
         if "encrypted" in str(error):
             raise Refused(ENCRYPTED) from error
         raise
-    return Content(workbook.blocks([_grid(book, page) for page in book.sheets()]))
+    grids = [_grid(book, page) for page in book.sheets()]
+    return Content([*workbook.blocks(grids), *_unread(data, book)])
+
+
+def _unread(data: bytes, book: xlrd.Book) -> Iterator[Unread]:
+    if data.startswith(COMPOUND_FILE):
+        data = CompDoc(data, logfile=StringIO()).get_named_stream("Workbook") or b""
+    at = 0
+    while at + 4 <= len(data):
+        record, size = struct.unpack_from("<HH", data, at)
+        body, at = data[at + 4 : at + 4 + size], at + 4 + size
+        if record == OBJECT and size > 5:
+            if body[4] in (CHART, TEXT_BOX, PICTURE, *CONTROLS):
+                yield Unread(
+                    "picture" if body[4] == PICTURE else "form" if body[4] in CONTROLS else "object"
+                )
+        elif record == CONDITION and size >= 130 and body[9] & 6 == 4:  # It opens with a font.
+            effects, ink, unchanged = struct.unpack_from("<I8xI4xI", body, 80)
+            filled = body[9] & 32
+            if effects & ~unchanged & 128 or (not filled and is_faint(_colour(book, ink), WHITE)):
+                yield Unread("condition")
+
+
+def _colour(book: xlrd.Book, index: int) -> str:
+    return bytes(book.colour_map.get(index) or ()).hex()
 
 
 def _grid(book: xlrd.Book, page: xlrd.sheet.Sheet) -> Grid:
@@ -57,7 +88,12 @@ def _grid(book: xlrd.Book, page: xlrd.sheet.Sheet) -> Grid:
                     _rich(book, cell.value, [(0, style.font_index), *runs]) if runs else cell.value
                 )
                 grid.cells[row][column] = text
-            grid.struck.update([(row, column)] if font.struck_out and not runs else [])
+            if style.background.fill_pattern == SOLID:
+                paper = _colour(book, style.background.pattern_colour_index)
+            else:
+                paper = "" if style.background.fill_pattern else WHITE
+            faint = is_faint(_colour(book, font.colour_index), paper, font.height / 20)
+            grid.struck.update([(row, column)] if (font.struck_out or faint) and not runs else [])
             grid.bold.update([(row, column)] if font.bold else [])
     grid.format_numbers(bool(book.datemode))
     return grid

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from lxml import etree
 
 from knowledge.importing.blocks import Content, Unread
 from knowledge.importing.readers import workbook
+from knowledge.importing.readers.faint import WHITE, is_faint
 from knowledge.importing.readers.numbers import Format, Number
 from knowledge.importing.readers.office import SAFELY, TRUE, Element, Package, attribute, tag
 from knowledge.importing.readers.workbook import Area, Grid
@@ -16,7 +18,9 @@ from knowledge.importing.text import raised
 
 ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 HYPERLINK = re.compile(r'HYPERLINK\(\s*"([^"]*)"\s*(?:,\s*"([^"]*)"\s*|,.*)?\)', re.IGNORECASE)
-PARTS = "col", "row", "mergeCell", "hyperlink", "drawing", "control", "oleObject"
+PARTS = "col", "row", "mergeCell", "hyperlink", "drawing", "control", "oleObject", "cfRule"
+THEME = "lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7))
+INDEXED = dict.fromkeys(("0", "8"), "000000") | dict.fromkeys(("1", "9"), WHITE)
 COLUMNS = 16_384
 
 
@@ -24,6 +28,7 @@ class Style(NamedTuple):
     format: Format = Format()
     bold: bool = False
     struck: bool = False
+    faint: bool = False
 
 
 class Text(NamedTuple):
@@ -46,11 +51,11 @@ class Book:
             for name in package.related(self.main, "sharedStrings")
             for item in self._stream(name, "si")
         ]
-        self.styles = {
-            str(number): style
-            for name in package.related(self.main, "styles")
-            for number, style in enumerate(_styles(package.xml(name)))
-        }
+        self.colours = package.colours(self.main) or {"lt1": WHITE}
+        roots = [*map(package.xml, package.related(self.main, "styles"))]
+        self.styles = {str(n): each for root in roots for n, each in enumerate(self._styles(root))}
+        changes = (each for root in roots for each in root.iterfind("{*}dxfs/{*}dxf"))
+        self.hiding = {str(n) for n, change in enumerate(changes) if self._hides(change)}
 
     def grids(self) -> list[Grid]:
         book, parts = self.package.xml(self.main), self.package.targets(self.main)
@@ -64,6 +69,45 @@ class Book:
             grids.append(grid)
         return grids
 
+    def _styles(self, root: Element) -> Iterator[Style]:
+        codes = {n.get("numFmtId"): n.get("formatCode", "") for n in root.iterfind("{*}numFmts/*")}
+        fonts, fills = (
+            {str(number): each for number, each in enumerate(root.iterfind(path))}
+            for path in ("{*}fonts/*", "{*}fills/*")
+        )
+        for style in root.iterfind("{*}cellXfs/{*}xf"):
+            number, font = style.get("numFmtId", "0"), fonts.get(style.get("fontId", "0"))
+            yield Style(
+                Format(int(number), codes.get(number, "")),
+                _has(font, "b"),
+                _has(font, "strike"),
+                self._is_faint(font, fills.get(style.get("fillId", "0")), "fgColor"),
+            )
+
+    def _hides(self, change: Element) -> bool:
+        """Whether a conditional format strikes a cell out, or blanks it."""
+        font = change.find("{*}font")
+        blank = change.find("{*}numFmt[@formatCode=';;;']") is not None
+        faint = self._is_faint(font, change.find("{*}fill"), "bgColor")
+        return blank or faint or _has(font, "strike")
+
+    def _is_faint(self, font: Element | None, fill: Element | None, side: str) -> bool:
+        if font is None:
+            return False
+        paper = WHITE
+        for pattern in () if fill is None else fill:
+            kind = pattern.get("patternType", "solid" if len(pattern) else "none")
+            if kind != "none":
+                paper = self._colour(pattern.find(f"{{*}}{side}")) if kind == "solid" else ""
+        size = next((float(each.get("val", 11)) for each in font.iterfind("{*}sz")), None)
+        return is_faint(self._colour(font.find("{*}color")), paper, size)
+
+    def _colour(self, colour: Element | None) -> str:
+        if colour is None or float(colour.get("tint", 0)):
+            return ""
+        name = dict(enumerate(THEME)).get(int(colour.get("theme", -1)), "")
+        return colour.get("rgb") or self.colours.get(name) or INDEXED.get(colour.get("indexed"), "")
+
     def _stream(self, name: str, *tags: str) -> Iterator[Element]:
         with self.package.archive.open(name) as file:
             for _, element in etree.iterparse(file, tag=[f"{{*}}{t}" for t in tags], **SAFELY):
@@ -72,6 +116,9 @@ class Book:
 
     def _fill(self, grid: Grid, name: str) -> None:
         targets, row = self.package.targets(name), 0
+        # A table's header takes its fill from the table's style.
+        tables = map(self.package.xml, self.package.related(name, "table"))
+        headers = {_area(table.get("ref", "")).top for table in tables}
         for element in self._stream(name, *PARTS):
             size = element.get("ht") or element.get("width") or "1"
             hidden = element.get("hidden") in TRUE or float(size) == 0
@@ -89,7 +136,7 @@ class Book:
                             else column + 1
                         )
                         if len(cell):
-                            self._cell(grid, cell, row, column)
+                            self._cell(grid, cell, row, column, row in headers)
                 case "mergeCell":
                     grid.merged.append(_area(element.get("ref")))
                 case "hyperlink" if address := targets.get(attribute(element, "id")):
@@ -101,13 +148,16 @@ class Book:
                     part := targets.get(attribute(element, "id"))
                 ) in self.package.names:
                     grid.unread += _drawn(self.package.xml(part))
+                    grid.unread += _covered(self.package.xml(part), grid)
+                case "cfRule" if element.get("dxfId") in self.hiding:
+                    grid.unread.append(Unread("condition", element.getparent().get("sqref", "")))
                 case "control":
                     grid.unread.append(Unread("form"))
                 case "oleObject":
                     grid.unread.append(Unread("object"))
         grid.unread = list(dict.fromkeys(grid.unread))
 
-    def _cell(self, grid: Grid, cell: Element, row: int, column: int) -> None:
+    def _cell(self, grid: Grid, cell: Element, row: int, column: int, header: bool) -> None:
         style, kind = self.styles.get(cell.get("s", "0")) or Style(), cell.get("t", "n")
         parts = {tag(child): child for child in cell}
         value = (parts["v"].text or "").strip() if "v" in parts else ""
@@ -130,20 +180,10 @@ class Book:
             grid.numbers[row, column] = Number(float(value), style.format)
         elif text.plain.strip() and not style.format.hides_text:
             grid.cells[row][column] = (style.struck and text.unstruck) or text.plain
-        if style.struck and not text.unstruck:
+        if (style.struck and not text.unstruck) or (style.faint and not header):
             grid.struck.add((row, column))
         if style.bold:
             grid.bold.add((row, column))
-
-
-def _styles(root: Element) -> Iterator[Style]:
-    codes = {n.get("numFmtId"): n.get("formatCode", "") for n in root.iterfind("{*}numFmts/*")}
-    fonts = {str(number): font for number, font in enumerate(root.iterfind("{*}fonts/*"))}
-    for style in root.iterfind("{*}cellXfs/{*}xf"):
-        number, font = style.get("numFmtId", "0"), fonts.get(style.get("fontId", "0"))
-        yield Style(
-            Format(int(number), codes.get(number, "")), _has(font, "b"), _has(font, "strike")
-        )
 
 
 def _has(font: Element | None, name: str) -> bool:
@@ -167,6 +207,18 @@ def _text(item: Element) -> Text:
 def _drawn(drawing: Element) -> Iterator[Unread]:
     for shape in drawing.iter("{*}pic", "{*}graphicFrame", "{*}t"):
         yield Unread("picture" if tag(shape) == "pic" else "object")
+
+
+def _covered(drawing: Element, grid: Grid) -> Iterator[Unread]:
+    """The first filled cell under each picture, which may yet be transparent."""
+    for anchor in drawing.iterfind("*/{*}pic/../{*}from/.."):
+        top, left = (int(anchor.findtext(f"{{*}}from/{{*}}{n}")) for n in ("row", "col"))
+        bottom = int(anchor.findtext("{*}to/{*}row", top + 1))
+        right = int(anchor.findtext("{*}to/{*}col", left + 1))
+        cells = chain(grid.numbers, ((r, c) for r, row in grid.cells.items() for c in row))
+        under = ((r, c) for r, c in cells if top < r <= bottom and left <= c < right)
+        for row, column in islice(under, 1):
+            yield Unread("cover", f"{workbook.letters(column)}{row}")
 
 
 @cache

@@ -142,7 +142,10 @@ def _site_at(address: str) -> Source:
     for spelling in (address, bare, f"{bare}/"):
         if source := sites.filter(address=spelling).first():
             return source
-    outers = nesting.around(Source(kind=Source.Kind.SITE, address=address))
+    new = Source(kind=Source.Kind.SITE, address=address)
+    if rival := nesting.rival(new):
+        raise CommandError(f"Another source reads this: {rival.address}. Give that address.")
+    outers = nesting.around(new)
     schedule = next((outer.schedule for outer, _ in outers), Source.Schedule.MANUAL)
     return sites.get_or_create({"schedule": schedule}, kind=Source.Kind.SITE, address=address)[0]
 

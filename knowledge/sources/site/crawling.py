@@ -126,7 +126,7 @@ class _Run:
                 visit.page.digest = ""
                 self.memory.keep(visit.page)
         elif visit.document or (self.ledger.known and visit.address in self.redirected):
-            pickle.dump((visit.page, visit.file), self.spool)
+            pickle.dump((visit.page, replace(visit.file, styles={})), self.spool)
             self.held += 1
         else:
             self.memory.expect(visit.page)
@@ -177,7 +177,7 @@ class _Run:
             page, file = pickle.load(self.spool)
             if page.address not in doubtful:
                 self.memory.expect(page)
-                yield page.address, file
+                yield page.address, self.walk.sheets.dress(file, page, again=True)
 
     def _settle(self) -> Iterator[Outcome]:
         ledger, scope = self.ledger, self.walk.scope

@@ -9,6 +9,7 @@ from hashlib import sha256
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from yarl import URL
 
+from knowledge.importing import styles
 from knowledge.sources.site.addresses import parse
 
 SHORT, BARE = 1000, 200  # Characters. A page that says more is content, whatever its title.
@@ -75,8 +76,7 @@ def survey(data: bytes, address: str, name: str) -> Survey:
     titles = [_text(node) for node in (page.css_first("title"), page.css_first("h1"))]
     mains, body = page.css("main, [role=main]"), (page.body and page.body.html) or ""
     main = mains[0] if len({node.mem_id for node in mains}) == 1 else page.body
-    styles = (node.text() for node in page.css("style"))
-    markup = _hash(titles[0], *styles, re.sub(r"<!--[^<>]*-->", "", body))
+    markup = _hash(titles[0], *styles.sheets(page), re.sub(r"<!--[^<>]*-->", "", body))
     _drop(page, FRAME)
     text = _text(main)
     parts = [part for title in titles for part in TITLE_PARTS.split(title[:200])]

@@ -11,7 +11,7 @@ from knowledge.models import Fragment, Page, Source
 from knowledge.sources.moves import rekey
 
 LOT = 100
-ALL = ["links", "failed", "etag", "modified", "text", "markup", "digest"]
+ALL = ["links", "failed", "etag", "modified", "text", "markup", "digest", "styles"]
 
 
 class Memory:

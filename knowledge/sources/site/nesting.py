@@ -14,6 +14,22 @@ def around(source: Source) -> Iterator[tuple[Source, str]]:
     return ((other, path) for other in _others(source) if (path := _path(source, other)))
 
 
+def rival(source: Source) -> Source | None:
+    """A site that starts in the same folder. Neither would be the inner one."""
+    return next((other for other in _others(source) if _alike(source, other)), None)
+
+
+def _alike(one: Source, other: Source) -> bool:
+    first, second = parse(one.address), parse(other.address)
+    if not (first and second and same_site(first, second)):
+        return False
+    return _reach(Scope(first)) == _reach(Scope(second))
+
+
+def _reach(scope: Scope) -> str:
+    return scope.start.path_qs if scope.lone else scope.folder
+
+
 def part(source: Source) -> None:
     """Call it before the source is saved. A run of a site around it starts again."""
     for other in _others(source):
@@ -31,8 +47,7 @@ def _others(source: Source) -> list[Source]:
 
 def _path(inner: Source, outer: Source) -> str:
     start, above = parse(inner.address), parse(outer.address)
-    # With a query, an address does not say which paths are its own.
-    if not (start and above and same_site(start, above)) or start.query or Scope(above).lone:
+    if not (start and above and same_site(start, above)) or Scope(above).lone:
         return ""
     scope, folder = Scope(start), Scope(above).folder
     path = start.path if scope.lone else scope.folder

@@ -18,6 +18,7 @@ from knowledge.sources.site import listings
 from knowledge.sources.site.addresses import Scope
 from knowledge.sources.site.fetching import REDIRECTS, Client, Halted, Reply
 from knowledge.sources.site.options import Options
+from knowledge.sources.site.sheets import Sheets
 from knowledge.sources.site.visits import Kind, Visit, judge
 
 LOT = 100  # Addresses whose rows are loaded together.
@@ -101,6 +102,7 @@ class Walk:
                 start = URL(f"{origin}{self.scope.start.raw_path_qs}", encoded=True)
                 self.scope = replace(self.scope, start=start)
                 self.robots = listings.Robots(self.client, url)
+                self.sheets = Sheets(self.client, self.robots)
                 self.client.delay = max(self.options.delay, self.robots.delay)
             if not self.robots.allow(url):
                 raise Halted(_("robots.txt forbids it."))
@@ -190,6 +192,7 @@ class Walk:
             and not (options.overwrite or document.outdated)
             and options.audience in (None, document.audience)
             and (not options.collection or options.collection.pk == document.collection_id)
+            and self.sheets.are_current(page)
         )
 
     def _ask(self, before: Visit) -> Future[Reply]:
@@ -200,7 +203,8 @@ class Walk:
     def _judge(self, before: Visit, answer: Future[Reply]) -> Visit:
         failed_before = before.page.failed
         try:
-            return judge(answer.result(), before, self.scope)
+            visit = judge(answer.result(), before, self.scope)
+            return replace(visit, file=visit.file and self.sheets.dress(visit.file, visit.page))
         except Halted:
             raise
         except Refused as refusal:

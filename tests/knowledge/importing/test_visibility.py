@@ -104,6 +104,28 @@ def test_a_hidden_section_moved_to_another_file_stays_hidden(margin_hidden, text
     assert public() == {HOURS, PRICES, "We are five."}
 
 
+@pytest.mark.parametrize("name", ["about.md", "team.md"], ids=["read first", "read last"])
+@pytest.mark.parametrize(
+    "section", [{"Margin": REWORDED}, {"Deals": "Only a director approves discounts over 30%."}]
+)
+def test_a_hidden_section_rewritten_into_another_file_stays_hidden(margin_hidden, name, section):
+    write(OPEN)
+    said = publish(section | {"Team": "We are five."}, title="About", name=name)
+    assert f"may hold text that was hidden: About › {min(section)}." in said
+    assert public() == {HOURS, PRICES, "We are five."}
+
+
+def test_a_hidden_section_rewritten_as_its_file_is_deleted_stays_hidden(margin_hidden):
+    Path("guide.md").unlink()
+    publish({"Margin": REWORDED, "Team": "We are five."}, "--prune", "--force", name="about.md")
+    assert public() == {"We are five."}
+
+
+def test_a_text_on_the_subject_of_one_that_is_still_in_its_file_is_published(margin_hidden):
+    publish({"Deals": (text := "Ask a director about discounts.")}, name="about.md")
+    assert text in public()
+
+
 @pytest.mark.parametrize("margin", [MARGIN, MARGIN.replace("30", "35")])
 def test_the_rest_of_the_file_is_still_published(margin_hidden, margin):
     changes = {"Hours": "We no longer receive anybody without an appointment.", "Team": "Five."}

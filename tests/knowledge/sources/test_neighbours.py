@@ -100,3 +100,15 @@ def test_two_versions_of_one_file_keep_their_text():
         write(f"hr/{n}.md", text)
     run("hr")
     assert texts() == versions
+
+
+@pytest.mark.parametrize("link", ["../css/a.css?v=2", "/css/a.css"])
+def test_page_is_read_under_its_linked_style_sheets_and_again_when_they_change(link):
+    write("site/en/a.html", f"<link rel=Stylesheet href='{link}'><p>Open<p class=x>Offer")
+    write("site/css/a.css", "@import url(more.css);")
+    write("site/css/more.css", ".x { display: none }")
+    assert "Not read" not in run("site/en")
+    assert texts() == ["Open"]
+    write("site/css/more.css", "")
+    run("site/en")
+    assert texts() == ["Open\n\nOffer"]

@@ -223,6 +223,18 @@ def test_page_belongs_to_the_innermost_site_alone(intranet, order):
     assert Source.saved().count() == 2
 
 
+def test_two_sites_cannot_start_in_one_folder(client, intranet, settings):
+    settings.PARLOIR_PRIVATE_SITES = ["127.0.0.1"]
+    command("knowledge_import", intranet.url, "--delay=0")
+    assert "Another source" in save(client, f"{intranet.url}index.html?lang=fr")
+    with pytest.raises(CommandError, match="Another source"):
+        command("knowledge_import", f"{intranet.url}index.html")
+    outer = only()
+    assert not save(client, f"{intranet.url}hr/?lang=fr")
+    outer.refresh_from_db()
+    assert outer.excluded == ["/hr/"]
+
+
 def test_site_inside_another_takes_the_rights_to_that_one(client, manager, intranet, settings):
     settings.PARLOIR_PRIVATE_SITES = ["127.0.0.1"]
     command("knowledge_import", intranet.url, "--audience=public", "--delay=0")

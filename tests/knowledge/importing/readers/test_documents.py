@@ -214,3 +214,37 @@ def test_encrypted_file_is_refused_as_such(name, data):
 def test_digits_that_are_only_moved_up_are_a_superscript():
     lifted = run("4", "<w:position w:val='8'/>")
     assert text_of(word(f"<w:p>{run('10')}{lifted}</w:p>")) == "10⁴"
+
+
+def test_old_word_file_tells_superscripts_from_digits_and_italics():
+    assert "10⁴ euros" in text_of(read_file("guide.doc", sample("guide.doc")))
+    assert " daily²" in text_of(read_file("faint.doc", sample("faint.doc")))
+
+
+@pytest.mark.parametrize("name", ["faint.docx", "faint.odt"])
+def test_white_and_tiny_text_is_left_out_and_reported_but_not_white_on_blue(name):
+    reading = read_file(name, sample(name))
+    assert (text_of(reading), reading.unvetted) == ("Open daily²\n\nBanner", False)
+    assert reading.omitted == ["“secret white”", "“secret tiny”"]
+
+
+def test_rtf_with_white_or_tiny_text_waits_for_an_editor():
+    assert read_file("faint.rtf", sample("faint.rtf")).unvetted
+
+
+def test_text_under_a_black_highlighter_is_left_out():
+    marked = run("Dupont", "<w:highlight w:val='black'/>")
+    assert text_of(word(f"<w:p>{run('Paid to ')}{marked}</w:p>")) == "Paid to"
+
+
+def test_picture_in_front_of_the_text_waits_for_an_editor():
+    names = "http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing"
+    anchor = f'<anchor xmlns="{names}" behindDoc="0"><wrapNone/><blipFill/></anchor>'
+    assert word(f"<w:p>{run('Pay')}<w:r><w:drawing>{anchor}</w:drawing></w:r></w:p>").unvetted
+
+
+@pytest.mark.parametrize("name", ["faint.pptx", "faint.odp"])
+def test_faint_text_of_a_slide_is_left_out_and_a_covered_one_waits_for_an_editor(name):
+    reading = read_file(name, sample(name))
+    assert text_of(reading).split() == ["Open", "Banner"]
+    assert reading.unvetted and Unread("cover", page=2) in reading.unread

@@ -2,7 +2,7 @@ import pytest
 
 from knowledge.importing.blocks import Unread
 from knowledge.importing.readers import html
-from tests.knowledge.importing.files import pieces
+from tests.knowledge.importing.files import pieces, read_file
 
 
 def text(markup):
@@ -40,6 +40,11 @@ def test_charset_may_be_declared_late_or_as_in_xml(start):
         "<style>.p{display:none}</style><button class=accordion>Abroad</button><p class=p>Belgium",
         "<p style='opacity:0; animation: fade 1s'>Belgium",
         "<p style='height:0'>Belgium",
+        "<style>.wow{visibility:hidden}</style><p class=wow>Belgium",
+        "<div hidden><main>Belgium",
+        "<table bgcolor=navy><tr><td><font color=white>Belgium",
+        "<div style='background:url(a.png)'><p style='color:#fff'>Belgium",
+        "<div style='position:relative'><img alt=''><p style='color:#fff'>Belgium",
         "<p style='color:transparent; background-clip:text'>Belgium",
         "<style>.tab-pane{display:none}</style><div class=tab-pane>Belgium</div>",
         "<style>.p{display:none} :checked~.p{display:block}</style><input><p class=p>Belgium",
@@ -59,6 +64,8 @@ def test_what_a_visitor_can_open_is_read(markup):
         "<style>@media screen{#x{visibility:hidden}}</style><p id=x>",
         "<p style='font-size:0px'>",
         "<p style='opacity:0'>",
+        "<p style='color:white'>",
+        "<style>.a{background:#036} .a p{color:rgb(0,51,102)}</style><div class=a><p>",
         "<p style='color:transparent'>",
         "<p style='position:absolute; left:-9999px'>",
         "<style>.x{height:0; overflow:hidden}</style><p class=x>",
@@ -114,3 +121,16 @@ def test_page_gives_its_date_and_what_was_not_read():
     )
     assert str(content.date) == "2026-03-04"
     assert content.blocks[-2:] == [Unread("equation"), Unread("picture", "plan.png")]
+
+
+@pytest.mark.parametrize(("name", "unvetted"), [("lead", False), ("box d-none", True)])
+def test_missing_style_sheet_is_named_and_holds_back_a_page_that_looks_hidden(name, unvetted):
+    links = "<link rel=stylesheet href=a.css><link rel=stylesheet href=fonts.css>"
+    reading = read_file("a.html", f"{links}<p class='{name}'>Text")
+    assert (reading.unread, reading.unvetted) == ([Unread("style", "a.css")], unvetted)
+
+
+def test_hidden_sentence_is_reported_unless_it_is_in_a_menu():
+    hidden = "<p hidden>The spring offer starts in April."
+    reading = read_file("a.html", f"<nav>{hidden.upper()}</nav><p>Open{hidden}")
+    assert reading.omitted == ["“The spring offer starts in April.”"]

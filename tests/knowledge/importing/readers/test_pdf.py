@@ -208,3 +208,28 @@ def test_page_printed_by_a_browser_reads_as_it_was_written(page):
 def test_picture_of_a_page_is_bounded_whatever_its_size():
     image = Image.open(BytesIO(picture(pdf([BODY], [SCAN], pagesize=(14000, 7000)), 2)))
     assert (image.format, max(image.size) <= 2000) == ("JPEG", True)
+
+
+@pytest.mark.parametrize("cover", ["picture", "large box", "form", "typed over", "transparent"])
+def test_text_that_is_painted_over_is_left_out(cover):
+    canvas = Canvas(BytesIO())
+    canvas.drawString(40, 800, BODY)
+    canvas.drawString(40, 600, "Dupont")
+    if cover == "picture":
+        canvas.drawImage(ImageReader(Image.effect_noise((80, 80), 50)), 30, 590, 100, 30)
+    else:
+        canvas.setFillGray(1, 0.3 if cover == "transparent" else 1)
+        canvas.rect(0, 0, 595, 700, fill=1, stroke=0)
+    if cover == "form":
+        canvas.acroForm.textfield(name="gate", x=40, y=720)
+    if cover == "typed over":
+        canvas.setFillGray(0)
+        canvas.drawString(42, 600, "Nobody")
+    canvas.showPage()
+    rest = {"typed over": ["Nobody"], "transparent": ["Dupont"]}.get(cover, [])
+    assert pieces("a.pdf", canvas.getpdfdata())[0][1].split() == [*BODY.split(), *rest]
+
+
+def test_page_whose_text_is_all_under_a_picture_is_read_and_waits_for_an_editor():
+    reading = read_file("a.pdf", pdf([BODY, SCAN]))
+    assert (reading.pieces[0].content, reading.unvetted) == (BODY, True)

@@ -6,11 +6,12 @@ from io import StringIO
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.drawing.image import Image
 
 from knowledge.importing.blocks import Unread
 from knowledge.importing.limits import Refused
 from tests.knowledge.importing.files import pieces, read_file, saved, workbook
-from tests.knowledge.importing.readers.samples import sample
+from tests.knowledge.importing.readers.samples import picture, sample
 
 FAQ = [("Où, et quand ?", "Chez M. Lefèvre; à 9 h, le lundi."), ("Combien ?", '1,5 "jour"\nou 2')]
 HEADER = ("question", "answer")
@@ -212,7 +213,6 @@ def test_commas_in_a_single_column_are_punctuation():
     ("rows", "headers"),
     [
         ("City,Cap,,Car,Cents|Paris,1,,Van,3|Lyon,2,,Bus,4|Nice,5", ["City | Cap", "Car | Cents"]),
-        ("Name,Age,,Town,Cap|Ann,1,,Lyon,3|Bob,2,,Nice,4", ["Name | Age | Town | Cap"]),
         (
             "Name,Town,|Ann,Lyon||Day,Month,Area|Easter,May,All",
             ["Name | Town", "Day | Month | Area"],
@@ -222,3 +222,30 @@ def test_commas_in_a_single_column_are_punctuation():
 def test_tables_beside_or_under_one_another_keep_their_own_headers(rows, headers):
     ((_, text),) = pieces("a.csv", rows.replace("|", "\n"))
     assert re.findall(r"\| (.*) \|\n\| ---", text) == headers
+
+
+@pytest.mark.parametrize(
+    ("rows", "headers"),
+    [
+        ("Name,Age,,Town,Cap|Ann,1,,Lyon,3|Bob,2,,Nice,4", ["Name | Age", "Town | Cap"]),
+        ("Name,Job,,Town,Bus|Ann,IT,,Lyon,A|Bob,HR,,Nice,B", ["Name | Job |  | Town | Bus"]),
+    ],
+)
+def test_untitled_tables_of_one_length_are_kept_apart_and_the_doubt_is_named(rows, headers):
+    reading = read_file("a.csv", rows.replace("|", "\n"))
+    assert re.findall(r"\| (.*) \|\n\| ---", reading.pieces[0].content) == headers
+    assert reading.unread == [Unread("tables", "Town")]
+
+
+@pytest.mark.parametrize("name", ["faint.xlsx", "faint.xls", "faint.ods"])
+def test_faint_cells_are_left_out_and_a_striking_condition_waits_for_an_editor(name):
+    reading = read_file(name, sample(name))
+    assert reading.pieces[0].content == "| City | Cap |\n| --- | --- |\n| Lyon | 110 |"
+    assert reading.omitted == ["3", "4"] and reading.unvetted
+    assert {each.kind for each in reading.unread} == {"condition", "picture"}
+
+
+def test_cell_under_a_picture_waits_for_an_editor():
+    book = workbook(Sheet=[("City", "Cap"), ("Lyon", 110)])
+    book.active.add_image(Image(picture()), "B2")
+    assert Unread("cover", "B2") in read_file("a.xlsx", saved(book)).unread

@@ -120,3 +120,31 @@ def test_variable_is_reported_and_the_last_change_dates_the_page():
     content = markdown.read(b"---\ndate: 2020-01-01\nlastmod: 2026-03-04\n---\n{{ site.n }} days")
     assert Unread("object", "{{ site.n }}") in content.blocks
     assert str(content.date) == "2026-03-04"
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("грн", "cp1251"), ("р.", "cp1251"), ("元", "gbk"), ("ر.س", "cp1256"), ("€ à Noël", "cp1252")],
+)
+def test_one_familiar_word_tells_the_encoding(word, encoding):
+    assert pieces("a.txt", f"Desk 20 {word}".encode(encoding)) == [("a", f"Desk 20 {word}")]
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("да", "cp1251"), ("是", "gbk"), ("لا", "cp1256")])
+def test_one_short_word_that_does_not_is_refused_with_its_readings(word, encoding):
+    with pytest.raises(Refused, match=f"{word}.*UTF-8"):
+        pieces("a.txt", f"Desk: {word}".encode(encoding))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Отпуск составляет двадцать пять дней", "koi8-r"), ("年次有給休暇は二十五日です。", "cp932")],
+)
+def test_a_longer_text_may_be_in_another_code_page(text, encoding):
+    assert pieces("a.txt", text.encode(encoding)) == [("a", text)]
+
+
+def test_text_under_a_condition_waits_for_an_editor():
+    reading = read_file("a.md", "Open. {% if staff %}The code is 4711.{% endif %}")
+    assert reading.unvetted and reading.unread == [Unread("condition", "{% if staff %}")]
+    assert not read_file("a.md", "Type `{% if staff %}`.").unvetted

@@ -198,3 +198,17 @@ def test_restrictions_and_edits_survive_a_change_a_move_and_a_removal(site):
     assert outcomes["/c"] == outcomes["/deep"] == "kept"
     assert Fragment.objects.get(content=secret).audience == "staff"
     assert {"Leave", "Deep"} < {*stored()}
+
+
+def test_pages_follow_their_style_sheet_and_stay_as_they_are_while_it_fails(site):
+    link = "<link rel=stylesheet href=/s.css>"
+    site.pages |= {"/b": page("Prices<i class=x> fall</i>", head=link, title="B"), "/s.css": ""}
+    site.pages["/c"] = page("Leave", head=link)
+    site.crawl()
+    assert "Prices fall" in stored() and site.asked.count("/s.css") == 1
+    site.pages["/s.css"] = ".x { display: none }"
+    site.crawl()
+    assert stored() == TEXTS and not changes(site.crawl())
+    site.pages |= {"/s.css": (500, {}, ""), "/b": site.pages["/b"].replace("fall", "rise")}
+    assert changes(site.crawl()) == {"/b": "refused"}
+    assert stored() == TEXTS and "style sheet" in site.details["/b"]

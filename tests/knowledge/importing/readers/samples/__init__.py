@@ -17,8 +17,12 @@ from docx.oxml import parse_xml
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
-from openpyxl.styles import Font
+from openpyxl.drawing.image import Image as Drawing
+from openpyxl.formatting.rule import FormulaRule
+from openpyxl.styles import Font, PatternFill
 from PIL import Image
+from pptx.dml.color import RGBColor
+from pptx.enum.dml import MSO_THEME_COLOR
 
 from tests.knowledge.importing.files import saved, workbook
 
@@ -138,7 +142,48 @@ def talk():
     return saved(deck)
 
 
+def faint_text():
+    document = docx.Document()
+    line = document.add_paragraph("Open")
+    line.add_run(" secret white").font.color.rgb = docx.shared.RGBColor(255, 255, 255)
+    line.add_run(" secret tiny").font.size = docx.shared.Pt(1)
+    line.add_run(" daily").font.italic = True
+    shaded = '<w:pPr><w:shd w:val="clear" w:fill="003366"/></w:pPr>'
+    white = '<w:r><w:rPr><w:color w:val="FFFFFF"/></w:rPr><w:t>Banner</w:t></w:r>'
+    line._p.addnext(word_xml(f"<w:p>{shaded}{white}</w:p>")[0])
+    line.add_run("2").font.superscript = True
+    return saved(document)
+
+
+def faint_cells():
+    book = workbook(Sheet=[("City", "Cap"), ("Lyon", 110), ("secret", 1), ("secret", 2)])
+    page = book.active
+    for row, font in {1: Font(color="FFFFFF"), 3: Font(color="FFFFFF"), 4: Font(size=1)}.items():
+        for cell in page[row]:
+            cell.font = font
+    for cell in page[1]:
+        cell.fill = PatternFill("solid", "003366")
+    page.conditional_formatting.add("B2", FormulaRule(["B2>200"], font=Font(strike=True)))
+    page.add_image(Drawing(picture()), "F9")
+    return saved(book)
+
+
+def faint_slides():
+    deck = pptx.Presentation()
+    first, second = (deck.slides.add_slide(deck.slide_layouts[6]).shapes for _ in range(2))
+    line = first.add_textbox(0, 0, 10**6, 10**6).text_frame.paragraphs[0]
+    shown, white, tiny = (line.add_run() for _ in range(3))
+    shown.text, white.text, tiny.text = "Open", "secret white", "secret tiny"
+    white.font.color.theme_color, tiny.font.size = MSO_THEME_COLOR.BACKGROUND_1, pptx.util.Pt(1)
+    second.add_picture(picture(), 0, 0, 4 * 10**6, 4 * 10**6)
+    caption = second.add_textbox(0, 0, 10**6, 10**6).text_frame.paragraphs[0].add_run()
+    caption.text, caption.font.color.rgb = "Banner", RGBColor(255, 255, 255)
+    second.add_picture(picture(), 0, 0, 4 * 10**6, 4 * 10**6)
+    return saved(deck)
+
+
 ORIGINALS = {"guide.docx": guide, "rates.xlsx": rates, "talk.pptx": talk}
+ORIGINALS |= {"faint.docx": faint_text, "faint.xlsx": faint_cells, "faint.pptx": faint_slides}
 
 
 def sample(name):

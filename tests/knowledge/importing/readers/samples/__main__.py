@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from tests.knowledge.importing.readers.samples import FOLDER, sample
 
 COPIES = {"guide.docx": "odt doc rtf", "rates.xlsx": "ods xls", "talk.pptx": "odp"}
+COPIES |= {"faint.docx": "odt doc rtf", "faint.xlsx": "ods xls", "faint.pptx": "odp"}
 
 with TemporaryDirectory() as folder:
     for name, kinds in COPIES.items():
