@@ -168,7 +168,9 @@ def _opens(node: LexborNode, opened: set[str]) -> bool:
         return True
     if PRIVATE.search(own.get("class") or ""):
         return False
-    if MOVING.search(classes(node)) or node.css_first("main, [role=main]"):
+    if MOVING.search(classes(node)) or "carousel" in classes(node.parent):
+        return True
+    if node.css_first("main, [role=main]"):
         return True
     if (own.get("id") or "").startswith("default") and "switch" in classes(node.parent):
         return True  # of the variants that a script chooses from, the usual one

@@ -41,6 +41,7 @@ def test_charset_may_be_declared_late_or_as_in_xml(start):
         "<p style='opacity:0; animation: fade 1s'>Belgium",
         "<p style='height:0'>Belgium",
         "<style>.wow{visibility:hidden}</style><p class=wow>Belgium",
+        "<div class=carousel-inner><p hidden>Belgium",
         "<div hidden><main>Belgium",
         "<table bgcolor=navy><tr><td><font color=white>Belgium",
         "<div style='background:url(a.png)'><p style='color:#fff'>Belgium",
