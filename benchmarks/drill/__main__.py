@@ -1,7 +1,7 @@
 """Break a throwaway site under load, one fault at a time, and print what its clients saw.
 
-It fails if a client hangs, an acknowledged turn is lost, anything leaks, or the site does not
-recover. With --soak it breaks nothing, and prints the server's memory over time.
+It fails if a client hangs or suffers from a fault that should spare it, an acknowledged turn is
+lost, anything leaks, the site does not recover, or a fault's own checks fail.
 """
 
 import argparse
@@ -9,33 +9,54 @@ import asyncio
 import resource
 import sys
 import time
+import traceback
 from collections import Counter
+from itertools import groupby
 
-from benchmarks.drill import load
+from benchmarks.drill import load, memory
 from benchmarks.drill.faults import FAULTS
-from benchmarks.drill.site import Site
+from benchmarks.drill.site import Site, Unavailable
+from benchmarks.drill.table import header, row
 
-OUTCOMES = ["answered", "degraded", "refused", "failed", "hung"]
 PATIENCE = 60
 
 
-async def drill(site, name, rate, seconds):
+async def drill(site, fault, rate, seconds):
+    """Prints its row, and gives what went wrong."""
+
     async def strike():
         await asyncio.sleep(2)  # with answers in progress
-        note = await FAULTS[name](site, client, seconds)
-        site.gemini()
+        try:
+            note = await fault.strike(site, client, seconds)
+        except Exception as error:  # the other faults still run
+            traceback.print_exc()
+            print(*site.server.log.splitlines()[-options.log :], sep="\n", file=sys.stderr)
+            note = problems.append(str(error) or type(error).__name__)
+        site.model()
         return note, await recovery(site, client)
 
+    problems = []
     async with load.session() as client:
-        fault = asyncio.create_task(strike())
-        results = await load.steadily(site, client, rate, fault)
-    note, recovered = fault.result()
+        striking = asyncio.create_task(strike())
+        results = await load.steadily(site, client, rate, striking)
+    note, recovered = striking.result()
     counts = Counter(result.outcome for result in results)
-    lost = {result.turn for result in results if result.turn} - site.stored_turns()
-    leaked = await leaks(site)
-    figures = [counts[outcome] for outcome in OUTCOMES]
-    row(name, *figures, len(lost), leaked or "none", f"{recovered:.1f} s", note or "")
-    return not (counts["hung"] or lost or leaked) and recovered < PATIENCE
+    problems += [f"{counts[outcome]} {outcome}." for outcome in counts.keys() - fault.outcomes]
+    if recovered >= PATIENCE:
+        problems.append("The site did not recover.")
+    elif lost := {result.turn for result in results if result.turn} - site.stored_turns():
+        problems.append(f"{len(lost)} acknowledged turns are lost.")
+    elif leaked := await load.leaks(site):
+        problems.append(f"Left over: {leaked}.")
+    figures = counts["answered"], counts["degraded"], counts["refused"] + counts["failed"]
+    times = (f"{each:.1f} s" for each in (max(result.seconds for result in results), recovered))
+    row(
+        fault.title,
+        *figures,
+        *times,
+        f"**FAILED** {' '.join(problems)}" if problems else note or "",
+    )
+    return problems
 
 
 async def recovery(site, client):
@@ -48,52 +69,46 @@ async def recovery(site, client):
     return waited
 
 
-async def leaks(site):
-    for _ in range(50):
-        if not (held := {name: count for name, count in site.held().items() if count > 0}):
-            break
-        await asyncio.sleep(0.2)
-    return held
-
-
-async def soak(site, rate, seconds):
-    async def watch():
-        for tenth in range(1, 11):
-            await asyncio.sleep(seconds / 10)
-            row(f"{tenth * seconds / 10:.0f}", f"{site.megabytes():.1f}")
-
-    header("Seconds", "Memory (MB)")
-    async with load.session() as client:
-        results = await load.steadily(site, client, rate, asyncio.create_task(watch()))
-    counts, leaked = Counter(result.outcome for result in results), await leaks(site)
-    print(f"\n{dict(counts)}; leaked: {leaked or 'nothing'}")
-    return set(counts) == {"answered"} and not leaked
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells):
-    row(*cells)
-    row(*["---"] * len(cells))
+def drill_all(faults, rate, seconds):
+    header("Fault", "Answered", "Degraded", "Refused or cut", "Slowest", "Recovery", "")
+    problems, started = [], time.monotonic()
+    for kind, group in groupby(faults, lambda fault: fault.site):
+        waiting = list(group)
+        try:
+            with kind() as site:
+                for fault in waiting:
+                    problems += asyncio.run(drill(site, fault, rate, seconds))
+        except Unavailable as reason:
+            for fault in waiting:
+                row(fault.title, *[""] * 5, f"**Not run**: {reason}")
+    minutes = (time.monotonic() - started) / 60
+    print(f"\n{rate:g} questions a second, {minutes:.0f} min. Problems: {len(problems)}.")
+    return not problems
 
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.drill", description=__doc__)
 parser.add_argument("faults", nargs="*", help=f"default: {' '.join(FAULTS)}")
 parser.add_argument("--rate", type=float, default=20, help="new questions a second")
-parser.add_argument("--seconds", type=float, default=10, help="how long a fault lasts")
-parser.add_argument("--soak", type=float, metavar="SECONDS")
+parser.add_argument("--seconds", type=float, default=10, help="how long an outage lasts, at least")
+parser.add_argument("--log", type=int, default=20, help="lines of the log to show after a failure")
+parser.add_argument("--soak", type=float, metavar="SECONDS", help="break nothing, and watch memory")
+parser.add_argument(
+    "--growth", type=int, metavar="ANSWERS", help="find what grows, in twelve lots of this size"
+)
 options = parser.parse_args()
 if unknown := set(options.faults) - FAULTS.keys():
     parser.error(f"no such fault: {', '.join(unknown)}")
+if options.rate <= 0:
+    parser.error("--rate must be above 0")
 resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 
-with Site() as site:
-    if options.soak:
-        passed = [asyncio.run(soak(site, options.rate, options.soak))]
-    else:
-        header("Fault", *map(str.title, OUTCOMES), "Lost", "Leaked", "Recovery", "Note")
-        names = options.faults or FAULTS
-        passed = [asyncio.run(drill(site, name, options.rate, options.seconds)) for name in names]
-sys.exit(not all(passed))
+if options.soak:
+    with Site(PARLOIR_RATE_PUBLIC="6/m") as site:
+        passed = asyncio.run(memory.soak(site, options.rate, options.soak))
+elif options.growth:
+    with memory.TracedSite(PARLOIR_RATE_PUBLIC="6/s") as site:
+        passed = asyncio.run(memory.growth(site, options.growth))
+else:
+    chosen = [FAULTS[name] for name in options.faults or FAULTS]
+    passed = drill_all(chosen, options.rate, options.seconds)
+sys.exit(not passed)

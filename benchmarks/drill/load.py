@@ -52,6 +52,23 @@ async def ask(site, client, number=None):
     return Result(outcome, time.monotonic() - started, turn)
 
 
+async def chat(site, client, **body):
+    """A whole answer, for a colleague of the one who keeps asking."""
+    headers = {"Authorization": f"Bearer {site.other_token}"}
+    async with client.post(f"{site.url}/api/v1/ai/chat", json=body, headers=headers) as response:
+        assert response.status == 200, await response.text()
+        return await response.json()
+
+
+async def until(condition, seconds, what, pause=0.2):
+    """Poll while the questions go on. Gives the seconds that it took."""
+    started = time.monotonic()
+    while not await asyncio.to_thread(condition):
+        assert time.monotonic() < started + seconds, f"Waited {seconds} s for {what}."
+        await asyncio.sleep(pause)
+    return time.monotonic() - started
+
+
 async def steadily(site, client, rate, until):
     """Start `rate` questions a second, whatever becomes of them, until a task is done."""
     tasks, started = [], time.monotonic()
@@ -72,3 +89,11 @@ async def connect(site):
         f"POST {path} HTTP/1.1\r\n{head}Content-Length: {len(content)}\r\n\r\n{content}".encode()
     )
     return reader, writer
+
+
+async def leaks(site):
+    for _ in range(75):
+        if not (held := {name: count for name, count in site.held().items() if count > 0}):
+            break
+        await asyncio.sleep(0.2)
+    return held

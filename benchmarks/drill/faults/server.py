@@ -1,4 +1,4 @@
-"""The faults. Each runs while questions keep arriving, and may return a figure of its own."""
+"""Faults of the server, of what it stands on, and of its clients."""
 
 import asyncio
 import os
@@ -7,42 +7,23 @@ import time
 from statistics import median
 
 from benchmarks.drill import load
+from benchmarks.drill.fault import fault
 from benchmarks.drill.site import MAX_STREAMS
 
 
+@fault("None")
 async def nothing(site, client, seconds):
     await asyncio.sleep(seconds)
 
 
-async def gemini_errors(site, client, seconds):
-    site.gemini(error_rate=0.3)
-    await asyncio.sleep(seconds)
-
-
-async def gemini_hangs(site, client, seconds):
-    site.gemini(hang_rate=0.3)
-    await asyncio.sleep(seconds)
-
-
-async def gemini_cuts(site, client, seconds):
-    site.gemini(cut_rate=0.3)
-    await asyncio.sleep(seconds)
-
-
-async def gemini_outage(site, client, seconds):
-    site.gemini(error_rate=1)
-    await asyncio.sleep(seconds)
-    replies = [await load.ask(site, client) for _ in range(20)]
-    assert {reply.outcome for reply in replies} == {"degraded"}
-    return f"degraded reply in {1000 * median(reply.seconds for reply in replies):.0f} ms"
-
-
+@fault("PostgreSQL stops for about 5 s", may="refused failed")
 async def postgres_restart(site, client, seconds):
     """Stopped cleanly. `up` starts it again about five seconds later."""
     os.kill(site.postmaster(), signal.SIGINT)
     await asyncio.sleep(seconds)
 
 
+@fault("Redis is killed")
 async def redis_away(site, client, seconds):
     site.redis.kill()
     same_visitor = await asyncio.gather(*(load.ask(site, client, 999_999) for _ in range(20)))
@@ -53,6 +34,7 @@ async def redis_away(site, client, seconds):
     return f"{admitted} of 20 admitted on a limit of 6"
 
 
+@fault("100 clients read nothing")
 async def slow_readers(site, client, seconds):
     """Each asks for 100 copies of the largest static file, 150 MB in all, and reads nothing."""
     before, writers = site.megabytes(), []
@@ -69,6 +51,7 @@ async def slow_readers(site, client, seconds):
     return f"{growth:.0f} MB more for 100 of them"
 
 
+@fault("Clients leave in mid-answer", may="refused")
 async def vanishing_clients(site, client, seconds):
     async def vanish(after):
         _, writer = await load.connect(site)
@@ -78,15 +61,16 @@ async def vanishing_clients(site, client, seconds):
     ends, count = time.monotonic() + seconds, 0
     while time.monotonic() < ends:
         count += len(await asyncio.gather(*(vanish(n / 100) for n in range(200))))
-    return f"{count} left in mid-answer"
+    return f"{count} left"
 
 
+@fault("A burst of twice the maximum of streams", may="refused")
 async def too_many_streams(site, client, seconds):
-    site.gemini(duration=seconds + 10)
+    site.model(duration=seconds + 10)
     burst = [asyncio.create_task(load.ask(site, client)) for _ in range(2 * MAX_STREAMS)]
     await asyncio.sleep(seconds)
     late = [await load.ask(site, client) for _ in range(20)]
-    site.gemini()
+    site.model()
     outcomes = [result.outcome for result in await asyncio.gather(*burst)]
     assert {result.outcome for result in late} == {"refused"}
     assert set(outcomes) == {"answered", "refused"} and outcomes.count("answered") <= MAX_STREAMS
@@ -94,15 +78,17 @@ async def too_many_streams(site, client, seconds):
     return f"{outcomes.count('refused')} of {len(burst)} more refused; one takes {quick:.1f} ms"
 
 
+@fault("SIGTERM, then `up`", may="failed")
 async def sigterm(site, client, seconds):
     in_progress = asyncio.gather(*(load.ask(site, client) for _ in range(20)))
     await asyncio.sleep(1)
     site.server.process.terminate()
     assert {result.outcome for result in await in_progress} == {"answered"}
     await asyncio.to_thread(site.server.process.wait)
-    return f"answers in progress finished; {await _start_again(site)}"
+    return f"Answers in progress finish. {await _start_again(site)}"
 
 
+@fault("`kill -9`, then `up`", may="failed")
 async def kill_9(site, client, seconds):
     site.server.process.kill()
     return await _start_again(site)
@@ -111,13 +97,4 @@ async def kill_9(site, client, seconds):
 async def _start_again(site):
     started = time.monotonic()
     await asyncio.to_thread(site.start)
-    return f"next start in {time.monotonic() - started:.1f} s"
-
-
-FAULTS = {
-    fault.__name__: fault
-    for fault in (
-        nothing, gemini_errors, gemini_hangs, gemini_cuts, gemini_outage, postgres_restart,
-        redis_away, slow_readers, vanishing_clients, too_many_streams, sigterm, kill_9,
-    )
-}  # fmt: skip
+    return f"The next start takes {time.monotonic() - started:.1f} s"
