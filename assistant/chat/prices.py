@@ -1,6 +1,6 @@
 """What tokens cost, in US dollars: by an admin's price, or else by genai-prices' bundled table.
 
-The table is slow to import, so nothing on an answer's path asks for a price.
+The table is slow to import, so an answer asks for a price only when the job worker is away.
 """
 
 from dataclasses import dataclass

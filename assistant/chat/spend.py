@@ -6,25 +6,29 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from assistant.chat import faults
 from assistant.chat.errors import Capped
+from assistant.chat.prices import Prices
 from assistant.chat.question import Asker
 from assistant.database import visit
 from assistant.llm import Meter, Misconfigured, Unavailable
-from assistant.models import Usage
+from assistant.models import Month, Usage
 from knowledge.embedding.protocol import model_name
 
 VISITORS, SITE, BUDGET = "visitors", "site", "budget"
 ADDRESS_SHARE = 0.05
 UNPACED = 50_000  # tokens that neither a share nor the pace ever holds back
 DAY, HEAD_START = 24 * 3600, 3 * 3600  # seconds
+KINDS = ("prompt", "output", "thoughts", "cached", "audio")  # in a meter's order
+STALE = timedelta(seconds=90)  # the worker adds up the month every minute
 PARTS_OF_VISITORS = Q(account__startswith="address:") | Q(account__startswith="network:")
 
 # Every question reads once and adds once.
@@ -33,7 +37,10 @@ _SPENT = """
     SELECT account, sum(prompt + output + thoughts)::bigint FROM assistant_usage
     WHERE day = %s AND account = ANY(%s) GROUP BY account
 """
-_BUDGET = f"UNION ALL SELECT '{BUDGET}', 0 FROM assistant_month WHERE first_day = %s AND cost >= %s"
+_BUDGET = f"""
+    UNION ALL SELECT '{BUDGET}', (cost >= %s)::int FROM assistant_month
+    WHERE first_day = %s AND summed_at > %s
+"""
 _ROW = "(%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"
 _ADD = """
     INSERT INTO assistant_usage AS old
@@ -67,11 +74,39 @@ def wait(asker: Asker | None) -> float:
     today = timezone.localdate()
     query = _SPENT
     values: list[Any] = [today, accounts(asker, today)]
+    first_day = today.replace(day=1)
     if budget := settings.PARLOIR_MONTHLY_BUDGET:
-        query, values = query + _BUDGET, [*values, today.replace(day=1), budget]
+        query, values = query + _BUDGET, [*values, budget, first_day, timezone.now() - STALE]
     with connection.cursor() as cursor:
         cursor.execute(query, values)
-        return max((_wait(account, spent) for account, spent in cursor), default=0)
+        spent = dict(cursor.fetchall())
+    if budget and BUDGET not in spent:
+        spent[BUDGET] = _catch_up(first_day).cost >= budget
+    return max((_wait(*each) for each in spent.items()), default=0)
+
+
+def usage_of_month(day: date) -> QuerySet[Usage]:
+    """Each token once."""
+    rows = Usage.objects.filter(day__gte=day.replace(day=1), day__lt=next_month(day))
+    return rows.exclude(PARTS_OF_VISITORS)
+
+
+def summed(usage: Any, *keys: str) -> list[tuple[Any, ...]]:
+    """The keys' values, then their meter."""
+    rows = usage.values_list(*keys).annotate(*[Sum(kind) for kind in KINDS])
+    return [(*row[: len(keys)], Meter(*row[len(keys) :])) for row in rows]
+
+
+def _catch_up(first_day: date) -> Month:
+    """With no worker to do it, one caller adds up the month. The others go by the old sum."""
+    month, new = Month.objects.get_or_create(first_day=first_day)
+    now, row = timezone.now(), Month.objects.filter(first_day=first_day)
+    if new or row.filter(summed_at__lte=now - STALE).update(summed_at=now):
+        prices, sums = Prices(), summed(usage_of_month(first_day), "day", "model")
+        priced = ((prices.rates(model, day), meter) for day, model, meter in sums)
+        month.cost = sum((rates.of(meter) for rates, meter in priced if rates), Decimal(0))
+        row.update(cost=month.cost)
+    return month
 
 
 def reached() -> Counter[str]:
@@ -92,7 +127,8 @@ def _wait(account: str, spent: int) -> float:
         return 0
     now = timezone.localtime()
     if account == BUDGET:
-        return datetime.combine(next_month(now), time(), now.tzinfo).timestamp() - now.timestamp()
+        renewal = datetime.combine(next_month(now), time(), now.tzinfo)
+        return renewal.timestamp() - now.timestamp() if spent else 0
     elapsed = 3600 * now.hour + 60 * now.minute + now.second
     if spent >= (cap := _cap(account)):
         return DAY - elapsed

@@ -1,6 +1,7 @@
 """Tokens spent, summed by day, and what each month has cost so far."""
 
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 
@@ -32,10 +33,11 @@ class Usage(models.Model):
 
 
 class Month(models.Model):
-    """The worker keeps it while there is a budget, so that no answer has to price or to lock."""
+    """The worker keeps it while there is a budget, so that answers need not price or lock."""
 
     first_day = models.DateField(primary_key=True)
     cost = models.DecimalField(max_digits=20, decimal_places=6, default=0)
+    summed_at = models.DateTimeField(default=timezone.now)
     warned_of = models.BigIntegerField(default=0)  # the budget whose e-mail has been sent
 
     class Meta:

@@ -29,7 +29,8 @@ def watch(timestamp: int = 0) -> None:
         return
     first_day = timezone.localdate().replace(day=1)
     statement = Statement(first_day)
-    Month.objects.update_or_create(first_day=first_day, defaults={"cost": statement.total.amount})
+    latest = {"cost": statement.total.amount, "summed_at": timezone.now()}
+    Month.objects.update_or_create(first_day=first_day, defaults=latest)
     if _used(statement) >= WARNING_PERCENT and (to := _addresses()):
         _warn(first_day, statement, to)
 

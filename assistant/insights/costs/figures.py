@@ -6,19 +6,15 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from django.db.models import Sum
 from django.utils.translation import gettext as _
 
 from assistant.chat.prices import Prices, Rates, dollars
-from assistant.chat.spend import PARTS_OF_VISITORS, next_month
+from assistant.chat.spend import summed, usage_of_month
 from assistant.llm import Meter
-from assistant.models import Usage
 
 K = TypeVar("K", bound=Hashable)
-
-KINDS = ("prompt", "output", "thoughts", "cached", "audio")  # in a meter's order
 
 
 @dataclass(frozen=True)
@@ -60,11 +56,10 @@ class Statement:
 
     def __init__(self, day: date, assistant: int | None = None) -> None:
         self.prices = Prices()
-        month = Usage.objects.filter(day__gte=day.replace(day=1), day__lt=next_month(day))
-        self._usage = month.exclude(PARTS_OF_VISITORS)
+        self._usage = usage_of_month(day)
         if assistant:
             self._usage = self._usage.filter(assistant=assistant)
-        sums = _summed(self._usage, "day", "model", "assistant", "feature")
+        sums = summed(self._usage, "day", "model", "assistant", "feature")
         self.lines = [self._line(*row) for row in sums]
 
     def _line(self, day: date, model: str, assistant: int, feature: str, meter: Meter) -> Line:
@@ -91,7 +86,7 @@ class Statement:
             sorted(days), lambda day: {model: self.prices.rates(model, day) for model in models}
         ):
             usage = self._usage.filter(day__in=list(run), model__in=models)
-            for account, model, meter in _summed(usage, "account", "model"):
+            for account, model, meter in summed(usage, "account", "model"):
                 costs.append((account, Cost.of(meter, rates[model])))
         return added(costs)
 
@@ -101,9 +96,3 @@ def added(costs: Iterable[tuple[K, Cost]]) -> dict[K, Cost]:
     for key, cost in costs:
         sums[key] += cost
     return dict(sums)
-
-
-def _summed(usage: Any, *keys: str) -> list[tuple[Any, ...]]:
-    """The keys' values, then their meter."""
-    rows = usage.values_list(*keys).annotate(*[Sum(kind) for kind in KINDS])
-    return [(*row[: len(keys)], Meter(*row[len(keys) :])) for row in rows]

@@ -18,11 +18,11 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from assistant.chat.prices import dollars
-from assistant.chat.spend import SITE, VISITORS, next_month
+from assistant.chat.spend import KINDS, SITE, VISITORS, next_month
 from assistant.conversations import spreadsheet
 from assistant.insights.charts import Chart, Series, whole
 from assistant.insights.costs import budget, prices
-from assistant.insights.costs.figures import KINDS, Cost, Line, Statement, added
+from assistant.insights.costs.figures import Cost, Line, Statement, added
 from assistant.insights.trends import FEATURES
 from assistant.models import Assistant, Usage
 

@@ -9,7 +9,7 @@ from assistant.chat import spend
 from assistant.chat.question import Asker
 from assistant.insights.costs import budget
 from assistant.llm import Meter
-from assistant.models import Assistant, Price, Usage
+from assistant.models import Assistant, Month, Price, Usage
 from tests.assistant.admin_acts import exported
 
 COSTS, M = "/admin/assistant/usage/", 10**6
@@ -114,6 +114,18 @@ def test_one_email_goes_at_four_fifths_and_the_models_stop_at_the_whole(
     assert not spend.wait(Asker(None))
     budget.watch()
     assert len(mailoutbox) == 2
+
+
+def test_the_budget_holds_with_no_worker(budgeted, used, django_assert_num_queries):
+    used(9)
+    assert not spend.wait(None) and Month.objects.get().cost == 9
+    used(1)
+    with django_assert_num_queries(1):
+        assert not spend.wait(None)
+    Month.objects.update(summed_at=Month.objects.get().summed_at - spend.STALE)
+    assert spend.wait(None)
+    with django_assert_num_queries(1):
+        assert spend.wait(None)
 
 
 def test_an_email_that_failed_is_sent_later(budgeted, used, mailoutbox, settings):
