@@ -7,6 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import psycopg
 from django.db import connection
 
+from config.database import postgres
+from config.environment import text
+
 ABSENT = "The database is not answering."
 UNWRITABLE = "The database cannot write: its disk is full, or it is read-only."
 PATIENCE, REUSE = 2, 0.5  # seconds
@@ -46,7 +49,9 @@ class Check:
                 self._database = None
             if isinstance(error, psycopg.errors.DiskFull | psycopg.errors.ReadOnlySqlTransaction):
                 return UNWRITABLE
-            return self._check() if kept else ABSENT  # it may only have restarted
+            if kept:  # it may only have restarted
+                return self._check()
+            return UNWRITABLE if not text("DATABASE_URL") and postgres.lacks_room() else ABSENT
         return None
 
     def _write(self) -> None:

@@ -26,6 +26,7 @@ DATA = HOME / "postgres"
 # A socket's path is limited to about 100 bytes, so it cannot live in a data folder of any depth.
 SOCKETS = CACHE / "sockets" / hashlib.sha256(bytes(HOME)).hexdigest()[:12]
 SOCKET_NAME, SOCKET_BYTES = ".s.PGSQL.5432", 107
+LOG_FILE_BYTES = 16 * 2**20  # PostgreSQL stops if it cannot add one to its write-ahead log
 
 
 def _is_plain(path: Path) -> bool:
@@ -77,6 +78,10 @@ def running() -> Iterator[None]:
 def listening() -> bool:
     with socket.socket(socket.AF_UNIX) as probe:
         return probe.connect_ex(str(SOCKET)) == 0
+
+
+def lacks_room() -> bool:
+    return shutil.disk_usage(DATA if DATA.exists() else HOME).free < LOG_FILE_BYTES
 
 
 def start() -> None:
@@ -217,4 +222,6 @@ def _run(folder: Path, name: str, *args: str, **options: Any) -> None:
     if result.returncode:
         log = folder / "server.log"
         ending = log.read_text(errors="replace").splitlines()[-5:] if log.exists() else []
+        if lacks_room():  # then its log could not say so
+            ending = ["Its disk is full: make room there, but delete none of its own files."]
         raise SystemExit("\n".join([f"{name} failed in {folder}:", result.stderr.strip(), *ending]))

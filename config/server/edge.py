@@ -65,11 +65,11 @@ async def respond(send: Send, status: int, headers: Headers, body: bytes) -> Non
     await send({"type": "http.response.body", "body": body})
 
 
-def refusal(detail: str, path: bytes) -> tuple[Headers, bytes]:
+def refusal(status: int, detail: str, path: bytes) -> tuple[Headers, bytes]:
     """An error shaped like DRF's. It tells nothing of the site, so any widget may read it."""
     error = {"detail": detail}
     for_openai = path.startswith(errors.OPENAI_PATH.encode())
-    body = orjson.dumps(errors.for_openai(413, error) if for_openai else error)
+    body = orjson.dumps(errors.for_openai(status, error) if for_openai else error)
     headers = [(b"Content-Type", b"application/json"), (b"Content-Length", b"%d" % len(body))]
     if path.startswith(b"/public/"):
         headers.append((b"Access-Control-Allow-Origin", b"*"))

@@ -1,6 +1,9 @@
 """Requests whose bodies are capped as they arrive: daphne alone would hold any size in memory."""
 
 import asyncio
+import logging
+from contextlib import suppress
+from http import HTTPStatus
 from io import BytesIO
 from typing import IO, Any
 
@@ -15,6 +18,8 @@ from assistant.api.authentication import bearer_of
 from assistant.database import visit
 from config.server import edge
 from knowledge.importing.limits import FILE_BYTES, REQUEST_BYTES
+
+logger = logging.getLogger(__name__)
 
 SEND_SECONDS = 60  # for a client to send its request
 UPLOAD_SECONDS = 900
@@ -43,13 +48,19 @@ class Request(WebRequest):
             self.transport.pauseProducing()
             self._admission = asyncio.create_task(self._admit_upload(length))
         else:
-            self._refuse()
+            self._refuse_size()
 
     def handleContentChunk(self, data: bytes) -> None:
-        if not self._refused:
+        if self._refused:
+            return
+        try:
             self.content.write(data)
-            if self.content.tell() > self._cap:
-                self._refuse()
+            self.content.flush()
+        except OSError as error:
+            logger.error("A request could not be kept in a temporary file: %s", error)
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, "The server's disk is full.")
+        if self.content.tell() > self._cap:
+            self._refuse_size()
 
     def process(self) -> None:
         if self._refused:
@@ -84,21 +95,26 @@ class Request(WebRequest):
             self._cap = cap
             self.channel.allow(UPLOAD_SECONDS)
         if length > self._cap:
-            self._refuse()
+            self._refuse_size()
         self.transport.resumeProducing()
 
-    def _refuse(self) -> None:
+    def _refuse_size(self) -> None:
+        detail = f"The request is too large: the limit is {self._cap // 2**20} MiB."
+        self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
+
+    def _refuse(self, status: HTTPStatus, detail: str) -> None:
         """Answer now, but read on and discard: a client that is cut off never sees the answer."""
         self._refused = True
-        self.content.truncate(0)
+        with suppress(OSError):  # it flushes
+            self.content.close()
+        self.content = BytesIO()
         self.requestHeaders.removeHeader(b"Expect")
-        detail = f"The request is too large: the limit is {self._cap // 2**20} MiB."
         path = self.channel._path.partition(b"?")[0]
-        headers, body = edge.refusal(detail, path)
+        headers, body = edge.refusal(status, detail, path)
         headers += [edge.identify(), (b"Connection", b"close")]
-        self.channel.writeHeaders(b"HTTP/1.1", b"413", b"Content Too Large", headers)
+        self.channel.writeHeaders(b"HTTP/1.1", b"%d" % status, status.phrase.encode(), headers)
         self.channel.write(body)
-        edge.record(self.channel._command.decode(), path, 413, 0)
+        edge.record(self.channel._command.decode(), path, status.value, 0)
 
 
 def _may_upload(path: bytes, session_key: str, authorization: bytes) -> bool:

@@ -28,7 +28,7 @@ def supervised() -> Iterator[None]:
     duties: list[Callable[[threading.Event], None]] = [_keep_worker]
     if not text("DATABASE_URL"):
         duties.append(_keep_postgres)
-    threads = [threading.Thread(target=duty, args=[stopping]) for duty in duties]
+    threads = [threading.Thread(target=_persist, args=[duty, stopping]) for duty in duties]
     for thread in threads:
         thread.start()
     try:
@@ -37,6 +37,15 @@ def supervised() -> Iterator[None]:
         stopping.set()
         for thread in threads:
             thread.join()
+
+
+def _persist(duty: Callable[[threading.Event], None], stopping: threading.Event) -> None:
+    """A start that fails, as for want of disk, memory or descriptors, is tried again."""
+    while not stopping.is_set():
+        try:
+            duty(stopping)
+        except (OSError, subprocess.SubprocessError, SystemExit) as error:
+            logger.error("A restart failed, and will be tried again: %s", error)
 
 
 def _keep_worker(stopping: threading.Event) -> None:
@@ -102,7 +111,4 @@ def _keep_postgres(stopping: threading.Event) -> None:
         if absences > 4:  # someone may be restarting it
             logger.warning("PostgreSQL has stopped: starting it again.")
             absences = 0
-            try:
-                postgres.start()
-            except SystemExit as error:
-                logger.error("%s", error)
+            postgres.start()

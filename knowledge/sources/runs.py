@@ -1,5 +1,6 @@
 """Runs a saved source, in one process at a time, and keeps the record that its page shows."""
 
+import errno
 import logging
 import time
 from collections import Counter
@@ -62,10 +63,13 @@ def perform(pk: int, orders: Orders | None = None, *, patience: float = 0) -> It
                     record.error = stopped
             except (OperationalError, psycopg.OperationalError):
                 raise  # The database is away, and the run is picked up when it returns.
-            except Exception:
+            except Exception as error:
                 if Source.objects.filter(pk=pk).exists():  # Or its deletion is the cause.
                     logger.exception("Running source %d failed", pk)
-                record.error = _("Import failed. Try again.")
+                full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+                record.error = (
+                    _("The server's disk is full.") if full else _("Import failed. Try again.")
+                )
             except BaseException:  # Ctrl-C, after which no worker should go on with it.
                 record.end(stopped)
                 raise

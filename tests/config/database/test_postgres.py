@@ -10,7 +10,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from config.database import postgres, schema
+from config.database import health, postgres, schema
 
 
 def test_embedded_database_lower_cases_cyrillic(db):
@@ -39,6 +39,13 @@ def test_unusable_cache_folder_is_named(monkeypatch, name, path, cause):
     monkeypatch.setattr(postgres, name, Path(path))
     with pytest.raises(SystemExit, match=cause), postgres.running():
         pass
+
+
+async def test_a_server_that_stopped_for_want_of_room_is_said_to_have(monkeypatch):
+    monkeypatch.setitem(connection.settings_dict, "HOST", "/dev/null")
+    assert await health.Check().fault() == health.ABSENT
+    monkeypatch.setattr(postgres, "LOG_FILE_BYTES", 2**70)
+    assert "disk is full" in await health.Check().fault()
 
 
 QUERY_FROM_CACHE = """

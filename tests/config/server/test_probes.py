@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -16,7 +17,7 @@ from django.db import connection, transaction
 from assistant.database import visit
 from config.database import schema
 from tests import clusters
-from tests.clients import in_process
+from tests.clients import PUBLIC_CHAT, in_process
 from tests.servers import eventually, serve
 
 
@@ -36,12 +37,15 @@ def small_disk():
 
 def test_a_full_disk_is_unready_until_there_is_room_again(small_disk):
     clusters.copy_into(small_disk)
-    with serve({"PARLOIR_HOME": str(small_disk)}) as server:
+    with serve({"PARLOIR_HOME": str(small_disk), "TMPDIR": str(small_disk)}) as server:
         eventually(lambda: readiness(server) == "ready")
+        spooled = partial(httpx.post, server.url + PUBLIC_CHAT, json={"message": "." * 200_000})
+        assert spooled().status_code == 400
         with (small_disk / "filler").open("wb", buffering=0) as filler, suppress(OSError):
             while filler.write(bytes(2**16)):
                 pass
         eventually(lambda: "cannot write" in readiness(server))
+        assert spooled().json() == {"detail": "The server's disk is full."}
         (small_disk / "filler").unlink()
         eventually(lambda: readiness(server) == "ready", 30)
 

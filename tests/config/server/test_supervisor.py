@@ -1,6 +1,7 @@
 """A real job worker under the supervisor, which is given less patience."""
 
 import signal
+import sys
 import time
 
 import psutil
@@ -52,3 +53,10 @@ def test_a_frozen_worker_is_replaced_and_one_that_only_waits_is_not(supervised, 
     eventually(lambda: not worker.is_running() and workers())
     assert freezes() == before + 1
     assert "The job worker is frozen" in caplog.text
+
+
+def test_a_start_that_fails_is_tried_again(monkeypatch, caplog):
+    monkeypatch.setenv("DATABASE_URL", "postgres://unused")
+    monkeypatch.setattr(sys, "executable", "/dev/null/python")
+    with supervisor.supervised():
+        eventually(lambda: caplog.text.count("A restart failed") == 2)

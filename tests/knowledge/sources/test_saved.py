@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from io import StringIO
+from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group, Permission
@@ -12,6 +13,7 @@ from django.utils import timezone
 from knowledge import tasks
 from knowledge.models import DEFAULT_COLLECTION, Collection, Document, Fragment, Run, Source
 from knowledge.sources import runs
+from knowledge.sources.site import crawling
 from knowledge.sources.syncing import Orders
 
 ADMIN = "/admin/knowledge/source/"
@@ -330,3 +332,13 @@ def test_unknown_source_is_an_error_that_lists_the_saved_ones(client, drive):
     save(client, drive)
     with pytest.raises(CommandError, match=str(drive)):
         command("knowledge_sync", "handbook")
+
+
+def test_a_crawl_that_fills_the_disk_says_so_and_changes_nothing(client, intranet, monkeypatch):
+    command("knowledge_import", intranet.url, "--delay=0")
+    intranet.pages["/"] = "<h1>Hours</h1><p>The shop opens at ten on weekdays.</p>"
+    monkeypatch.setattr(crawling, "TemporaryFile", lambda: Path("/dev/full").open("r+b", 0))  # noqa: SIM115
+    runs.request(only())
+    work()
+    assert Run.objects.latest("pk").error == "The server's disk is full."
+    assert "at nine" in Fragment.objects.get().content
