@@ -203,12 +203,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = values.url("REDIS_URL", "redis", "rediss", "unix")
 CACHES = {
     "default": {
-        "BACKEND": "config.cache.SharedCache"
-        if REDIS_URL
-        else "django.core.cache.backends.locmem.LocMemCache",
+        "BACKEND": "config.cache.SharedCache" if REDIS_URL else "config.cache.LocalCache",
         "LOCATION": REDIS_URL,
         "KEY_PREFIX": "parloir",
-        "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
 

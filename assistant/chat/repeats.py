@@ -64,6 +64,11 @@ def remember(
             _answers[key] = Remembered(version, asked_at, progress.steps, written, progress.origins)
 
 
+def expire() -> None:
+    with _lock:
+        _answers.expire()
+
+
 def _key(question: Question, setup: Setup) -> Hashable:
     """None if the answer may be personal. An edit to the assistant leaves old ones unreachable."""
     personal = question.asker.user or question.conversation or question.history

@@ -23,6 +23,7 @@ from assistant.chat import background, markdown
 from assistant.handoff import news
 from assistant.tools import threads
 from assistant.tools.mcp import extra
+from config.server import expiry
 from config.server.connections import Factory
 from config.server.edge import Application
 from config.server.requests import Request
@@ -100,6 +101,7 @@ def serve(application: Application, listener: socket.socket, ready: Callable[[],
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             loop.add_signal_handler(number, server.on_signal)
     reactor.callLater(1, server.application_checker)
+    expiry.keep_sweeping(loop)
     reactor.callWhenRunning(ready)
     with threads.alert():
         reactor.run(installSignalHandlers=False)

@@ -1,4 +1,6 @@
 import signal
+import time
+import tracemalloc
 
 import pytest
 from django.test import RequestFactory
@@ -56,3 +58,16 @@ def test_cache_is_shared_again_when_redis_returns(port):
         assert there.get("greeting") == "hi"
         there.delete("greeting")
         assert not here.has_key("greeting")
+
+
+def test_counters_that_have_expired_take_no_memory():
+    counters = cache.LocalCache("expiring", {})
+    counters.add("regular", 1, 60)
+    tracemalloc.start()
+    for visitor in range(500):
+        counters.add(f"{visitor:01000}", 1, 0.1)
+    time.sleep(0.1)
+    assert counters.add("last", 1, 60) and not counters.add("regular", 1, 60)
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 200_000 and counters.incr("regular") == 2

@@ -83,3 +83,7 @@ async def load(file: Attachment) -> Text:
         text = await asyncio.to_thread(lambda: Text(file.name, [Piece(**each) for each in pieces]))
         _kept[file.pk] = text
     return text
+
+
+def expire() -> None:
+    _kept.expire()
