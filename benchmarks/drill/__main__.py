@@ -93,7 +93,7 @@ parser.add_argument("--seconds", type=float, default=10, help="how long an outag
 parser.add_argument("--log", type=int, default=20, help="lines of the log to show after a failure")
 parser.add_argument("--soak", type=float, metavar="SECONDS", help="break nothing, and watch memory")
 parser.add_argument(
-    "--growth", type=int, metavar="ANSWERS", help="find what grows, in twelve lots of this size"
+    "--growth", type=int, metavar="ANSWERS", help="find what grows, in lots of this size"
 )
 options = parser.parse_args()
 if unknown := set(options.faults) - FAULTS.keys():

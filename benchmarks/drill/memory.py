@@ -11,6 +11,7 @@ from benchmarks.drill.site import PACE, Site
 from benchmarks.drill.table import header, row
 
 AT_ONCE = 8
+TURNOVER = 720  # answers, of which over 500 are remembered
 ALLOWED = 100  # bytes an answer
 
 
@@ -40,7 +41,7 @@ async def growth(site, answers):
         await _answer(site, answers)
         row(lot * answers, f"{site.megabytes():.1f}")
     await _trace(site)
-    await _answer(site, answers)  # what is only replaced would otherwise look new
+    await _answer(site, TURNOVER)  # what is only replaced would otherwise look new
     before = await _trace(site)
     await _answer(site, answers)
     grown = await _trace(site)

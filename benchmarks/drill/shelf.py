@@ -62,7 +62,7 @@ class Shelf:
             page = self.folder / f"page{number}.html"
             body = f"<h1>Page {number}</h1><p>{text} edition{self.edition}.</p>"
             page.write_text(f"<title>Page {number}</title><main>{body}</main>")
-            os.utime(page, [10**9 + 10**5 * self.edition] * 2)
+            os.utime(page, (10**9 + 10**5 * self.edition,) * 2)
 
     def request(self):
         """What **Sync now** does."""
@@ -85,6 +85,16 @@ class Shelf:
         assert self.run()[0] == state, self.run()
         return took
 
+    async def retried(self):
+        """A failed run is tried again after a quarter of an hour, which the drill skips."""
+        earlier = (
+            "UPDATE knowledge_run SET ended_at = now() - '15 min'::interval WHERE source_id = %s"
+        )
+        self.site.sql(earlier, self.pk)
+        self.site.sql("UPDATE knowledge_source SET schedule = 'daily' WHERE id = %s", self.pk)
+        await load.until(lambda: self.run()[0] == "done", 90, "the next run")
+        self.check_whole()
+
     def documents(self):
         return self.site.sql(DOCUMENTS, f"/{self.name}/page")
 
@@ -96,3 +106,7 @@ class Shelf:
         """Whatever their edition: the same documents, each whole, with the same readers."""
         now, before = ([row[:-1] for row in rows] for rows in (self.documents(), self.before))
         assert now == before, f"Pruned, doubled or widened: {sorted({*now} ^ {*before})[:4]}"
+
+    def check_whole(self):
+        self.check()
+        assert self.current() == PAGES, f"{self.current()} pages are up to date: {self.run()}"

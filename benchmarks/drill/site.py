@@ -107,7 +107,7 @@ class Site(ExitStack):
 
     def start(self):
         running = serve(self.env, "--demo", port=self.port, command=self.command)
-        self.server = self.enter_context(running)
+        self.server, self.idle_tasks = self.enter_context(running), 0
 
     def start_redis(self):
         self.redis = self.enter_context(programs.redis(self.redis_port))
@@ -151,7 +151,7 @@ class Site(ExitStack):
         connections = psutil.Process(self.server.process.pid).net_connections()
         return {
             "streams": values["parloir_open_streams"],
-            "tasks": values["parloir_tasks"] - 1,  # less this request's own
+            "tasks": values["parloir_tasks"] - self.idle_tasks - 1,  # less this request's own
             "database connections": values["parloir_database_connections"],
             "model calls": self.http.get(f"{self.standin.url}/control").json()["open_streams"],
             "client connections": sum(

@@ -13,8 +13,9 @@ from config.cli import main
 def note(number, frame):
     gc.collect()
     tracemalloc.start()
-    lines = tracemalloc.take_snapshot().statistics("lineno")
-    sizes = {str(line.traceback).rpartition("site-packages/")[2]: line.size for line in lines}
+    own = [tracemalloc.Filter(False, name) for name in (__file__, tracemalloc.__file__)]
+    lines = tracemalloc.take_snapshot().filter_traces(own).statistics("lineno")
+    sizes = {"/".join(str(line.traceback).split("/")[-3:]): line.size for line in lines}
     draft = Path(os.environ["PARLOIR_HOME"], "trace.new")
     draft.write_text(json.dumps(sizes))
     draft.rename(draft.with_suffix(".json"))

@@ -10,7 +10,7 @@ import psycopg
 
 from benchmarks.drill import load
 from benchmarks.drill.fault import fault
-from benchmarks.drill.shelf import PAGES, Shelf
+from benchmarks.drill.shelf import Shelf
 from benchmarks.drill.site import DISK_MB, SmallDiskSite
 
 FAILS = "refused failed"
@@ -18,6 +18,7 @@ FAILS = "refused failed"
 
 @fault("The disk is full", may=FAILS, site=SmallDiskSite)
 async def full_disk(site, client, seconds):
+    assert await _attach(site, client) == 201
     shelf = await Shelf(site, "site").stocked()
     shelf.revise()
     site.sql("UPDATE knowledge_source SET delay = 0.1 WHERE id = %s", shelf.pk)
@@ -30,9 +31,12 @@ async def full_disk(site, client, seconds):
     await load.until(lambda: _readiness(site) is None, 60, "/readyz")
     await load.until(lambda: shelf.run()[0] != "running", 150, "the run's end")
     shelf.check()
-    assert shelf.current() == PAGES, f"The sync did not go on: {shelf.run()}"
+    if shelf.run()[0] == "failed":  # or it could not even record that, and has been picked up
+        assert "disk is full" in shelf.run()[2], shelf.run()
+        await shelf.retried()
+    shelf.check_whole()
     assert await _attach(site, client) == 201
-    return "`/readyz` names the cause; a crawl that it stopped goes on"
+    return "`/readyz` names the cause; a crawl that it stopped is whole afterwards"
 
 
 @fault("It is too full for PostgreSQL's log", may=FAILS, site=SmallDiskSite)

@@ -12,6 +12,7 @@ from benchmarks.drill.fault import fault
 
 ADA = {"sub": "1", "email": "ada@example.org", "email_verified": True, "name": "Ada L."}
 CROWD = 40  # more than the site has database connections, or threads in any pool
+SESSION_TASKS = 3  # of the one session that the site keeps open with an MCP server
 TOOLS = "SELECT name, enabled, listed, read_only, all_staff FROM assistant_mcptool ORDER BY name"
 
 
@@ -84,6 +85,7 @@ async def _without_desk(site, client, broken, seconds, cause):
     def warning():
         return site.sql("SELECT error FROM assistant_mcpserver")[0][0]
 
+    site.idle_tasks = SESSION_TASKS
     assert await finds(), "The tool did not work to begin with."
     card, tools = await call("create", title="Toner"), site.sql(TOOLS)
     await asyncio.sleep(2)

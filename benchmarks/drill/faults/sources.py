@@ -38,15 +38,7 @@ async def site_hangs(site, client, seconds):
 async def _mended(shelf, cause, took):
     assert cause in shelf.run()[2], shelf.run()
     assert shelf.documents() == shelf.before, "A failed crawl changed documents."
-    # It is tried again after a quarter of an hour, which the drill does not wait for.
-    earlier = (
-        "UPDATE knowledge_run SET ended_at = ended_at - '15 min'::interval WHERE source_id = %s"
-    )
-    shelf.site.sql(earlier, shelf.pk)
-    shelf.site.sql("UPDATE knowledge_source SET schedule = 'daily' WHERE id = %s", shelf.pk)
-    await load.until(lambda: shelf.run()[0] == "done", 90, "the next run")
-    shelf.check()
-    assert shelf.current() == PAGES
+    await shelf.retried()
     return f"The run fails in {took:.0f} s and changes nothing; the next is whole"
 
 
@@ -78,8 +70,7 @@ async def _kill_in_sync(site, shelf):
     shelf.check()
     await asyncio.to_thread(site.start)
     await shelf.ended("done")
-    shelf.check()
-    assert shelf.current() == PAGES
+    shelf.check_whole()
     assert not [each for each in readers if _is_alive(each)], "A reader outlived its worker."
     took = time.monotonic() - killed
     return f"Killed after {stored} of {PAGES} pages; whole {took:.0f} s later"

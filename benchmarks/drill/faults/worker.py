@@ -8,7 +8,7 @@ import psutil
 
 from benchmarks.drill import load
 from benchmarks.drill.fault import fault
-from benchmarks.drill.shelf import PAGES, Shelf
+from benchmarks.drill.shelf import Shelf
 from benchmarks.drill.site import BUDGET
 
 
@@ -22,8 +22,7 @@ async def frozen_worker(site, client, seconds):
     replaced = await load.until(lambda: site.worker() not in {frozen, None}, 60, "a new worker")
     assert "The job worker is frozen" in site.server.log
     whole = replaced + await shelf.ended("done")
-    shelf.check()
-    assert shelf.current() == PAGES
+    shelf.check_whole()
     return f"Replaced in {replaced:.0f} s; the sync is whole after {whole:.0f} s"
 
 
