@@ -34,6 +34,7 @@ class Entry:
 
 @cache
 def _entries(name: str) -> tuple[TLRUCache[str, Entry], threading.RLock]:
+    entries: TLRUCache[str, Entry]
     entries = TLRUCache(MAX_ENTRIES, lambda key, entry, now: entry.expires, time.time)
     return entries, threading.RLock()
 
