@@ -16,6 +16,7 @@ from rest_framework.response import Response
 
 from assistant.api.base import View, validated
 from assistant.api.errors import RETRY_SECONDS, Refusal
+from assistant.api.fields import UploadField
 from assistant.api.limits import Limit
 from assistant.chat.attachments import keeping, reading
 from assistant.models import Attachment
@@ -31,7 +32,7 @@ _readers = BoundedSemaphore(limits.READERS)  # each may take a core and gigabyte
 
 
 class UploadSerializer(serializers.Serializer):
-    file = serializers.FileField()
+    file = UploadField()
 
 
 class AttachmentSerializer(serializers.Serializer):

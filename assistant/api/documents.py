@@ -17,6 +17,7 @@ from rest_framework.response import Response
 
 from assistant.api.base import View
 from assistant.api.errors import Refusal
+from assistant.api.fields import UploadField
 from assistant.api.formats import JSONParser
 from assistant.api.limits import Limit
 from knowledge.importing import limits
@@ -66,7 +67,7 @@ class PushedTextSerializer(AboutSerializer):
 
 
 class PushedFileSerializer(AboutSerializer):
-    file = serializers.FileField()
+    file = UploadField()
 
 
 class PushedSerializer(serializers.Serializer):

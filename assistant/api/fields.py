@@ -6,6 +6,8 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from django.utils.translation.trans_real import parse_accept_lang_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from assistant.llm import Audio
@@ -20,6 +22,11 @@ class LanguageField(serializers.CharField):
             return code
         choices = ", ".join(languages.NAMES)
         raise serializers.ValidationError(_("Use one of: %(choices)s.") % {"choices": choices})
+
+
+@extend_schema_field(OpenApiTypes.BINARY)
+class UploadField(serializers.FileField):
+    """The schema would describe DRF's own as it is in a response: an address."""
 
 
 class AssistantField(serializers.CharField):

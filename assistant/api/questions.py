@@ -62,6 +62,8 @@ class DecisionSerializer(serializers.Serializer):
 
 
 class VisitorQuestion(serializers.Serializer):
+    """Exactly one of `message` and `audio`."""
+
     message = serializers.CharField(max_length=1000, allow_blank=True, **OPTIONAL)
     audio = AudioField(256_000, **OPTIONAL)
     lang = ReplyLanguageField(allow_blank=True, help_text="A code, or `auto`.", **OPTIONAL)
@@ -93,6 +95,8 @@ class VisitorQuestion(serializers.Serializer):
 
 
 class StaffQuestion(VisitorQuestion):
+    """Exactly one of `message`, `audio` and `approval`."""
+
     message = serializers.CharField(max_length=4000, allow_blank=True, **OPTIONAL)
     audio = AudioField(716_800, **OPTIONAL)
     history = HistoryField(STAFF_MESSAGES, 16_000)

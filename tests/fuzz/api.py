@@ -33,11 +33,11 @@ CLIP = {"mime": "audio/wav", "data": base64.b64encode(b"RIFF" * 20).decode()}
 
 
 @cache
-def real(visitor):
-    """Values that open something, by the name of their field."""
+def real(method, path):
+    """Values that open something, by the name of their field. Each operation has its own."""
     site, own, _ = json.loads(os.environ["FUZZ_SITE"])
     with httpx.Client(base_url=site, headers={"Authorization": own}, timeout=60) as client:
-        door = "/public/ai" if visitor else "/api/v1/ai"
+        door = "/public/ai" if path.startswith("/public/") else "/api/v1/ai"
         answer = client.post(f"{door}/chat", json={"message": "How much leave do I get?"}).json()
         turn = {"conversation": answer["conversation"], "turn": answer["turn"]}
         upload = client.post("/api/v1/ai/attachments", files=FILE).json()["id"]
@@ -55,7 +55,7 @@ def real(visitor):
 def before_call(context, case, kwargs):
     _, own, other = json.loads(os.environ["FUZZ_SITE"])
     case.headers["Authorization"] = random.choices([own, other, ""], [18, 1, 1])[0]
-    known = real(case.path.startswith("/public/"))
+    known = real(case.method, case.path)
     if case.path.endswith("/stt"):
         known = {"audio": CLIP}
     if "/attachments/" in case.path:
@@ -75,6 +75,9 @@ def before_call(context, case, kwargs):
     match case.body:
         case {"messages": list(messages)} if random.random() < 0.7:
             messages.append({"role": "user", "content": "And sick leave?"})
+        case dict() if "/ai/chat" in case.path and random.random() < 0.7:
+            case.body["message"] = case.body.get("message") or "And sick leave?"
+            case.body.update(conversation=known["conversation"], history=None)
     if random.random() < (0.3 if "delete" in f"{case.method} {case.path}".lower() else 0.03):
         real.cache_clear()
 

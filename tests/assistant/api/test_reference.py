@@ -24,6 +24,8 @@ def test_generated_requests_meet_no_server_error_and_the_schema_holds(server):
     routes = {"/" + re.sub(r"<\w+:(\w+)>", r"{\1}", str(each.pattern)) for each in urlpatterns}
     routes |= {path for path in DIRECT if "/ai/" in path}
     assert routes - {each.path for each in operations} == {"/api/docs", "/api/schema"}
+    upload = schema.raw_schema["components"]["schemas"]["Upload"]["properties"]["file"]
+    assert upload["format"] == "binary"
     headers = bearer("ana")
 
     @settings(max_examples=4, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
