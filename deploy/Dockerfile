@@ -14,7 +14,8 @@ RUN python -c "from config.database import postgres; postgres.program('pg_dump')
 
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --interval=10s --start-period=60s CMD \
+# A start after an upgrade migrates first, and must not count as unhealthy meanwhile.
+HEALTHCHECK --interval=10s --start-period=1h CMD \
     python -c "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/readyz', timeout=5)"
 ENTRYPOINT ["parloir"]
 CMD ["up", "--host", "0.0.0.0"]

@@ -8,7 +8,7 @@ services:
     volumes:
       - ./nginx.conf:/etc/nginx/conf.d/default.conf:ro
       - ./tls:/etc/nginx/tls:ro
-    networks: [front]
+    networks: [edge, front]
     depends_on:
       # nginx looks the replicas up as it starts, so it restarts with them.
       app: { condition: service_healthy, restart: true }
@@ -24,7 +24,7 @@ services:
       PARLOIR_TRUSTED_PROXIES: 172.29.80.128/25
       DATABASE_URL: postgres://parloir:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/parloir
       REDIS_URL: redis://redis
-    networks: [front, back]
+    networks: [front, back, outbound]
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_started }
@@ -53,12 +53,22 @@ services:
     restart: unless-stopped
 
 networks:
+  # The proxy's only way out, so its ports are published here. Without IPv6 on this network, Docker
+  # would relay IPv6 visitors over IPv4, and they would all share its gateway's address.
+  edge:
+    enable_ipv6: true
+    ipam:
+      config: [{ subnet: "fd6c:9e41:7b20::/64" }]
+  # IPv4 alone, as the replicas listen and trust. IPv6 addresses reach them in X-Forwarded-For.
   front:
-    # Containers get the upper half, so the gateway, which is the outside world, is not trusted.
+    internal: true
+    # Containers get the upper half, so the gateway, which is the host, is not trusted.
     ipam:
       config: [{ subnet: 172.29.80.0/24, ip_range: 172.29.80.128/25, gateway: 172.29.80.1 }]
   back:
     internal: true
+  # The replicas' way to the model, mail and sites.
+  outbound: {}
 
 volumes:
   database:

@@ -17,6 +17,14 @@ def listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def has_ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
 @contextmanager
 def _running(port, name, *args):
     assert shutil.which(name), f"Install {name}: `make test` does."
@@ -41,8 +49,10 @@ def nginx(port, replicas, folder):
     upstream = " ".join(f"server {each.url.removeprefix('http://')};" for each in replicas)
     site = (ROOT / "deploy/nginx.conf").read_text()
     site = site.replace("server app:8000;", upstream).replace("/etc/nginx/tls", str(folder))
-    site = site.replace("listen 80", f"listen 127.0.0.1:{free_port()}")
-    site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
+    for public, ours in [(80, free_port()), (443, port)]:
+        site = site.replace(f"listen {public}", f"listen 127.0.0.1:{ours}")
+        ipv6 = f"listen [::1]:{ours}" if has_ipv6() else "#"
+        site = site.replace(f"listen [::]:{public}", ipv6)
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     paths = " ".join(f"{kind}_temp_path {folder};" for kind in kinds)
     process = f"user root; daemon off; master_process off; pid {folder}/pid; events {{}}"

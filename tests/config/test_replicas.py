@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.contrib.auth.models import User
 
@@ -120,6 +121,24 @@ def test_session_made_on_one_holds_on_both_over_tls(cluster, proxy):
     pages = [proxy.get("/me/ai") for _ in range(2)]
     assert [page.status_code for page in pages] == [200, 200]
     assert len(served_by(cluster, *pages)) == 2
+
+
+@pytest.mark.skipif(not programs.has_ipv6(), reason="this machine has no IPv6")
+def test_an_ipv6_visitor_is_known_by_its_own_network_whatever_it_claims(cluster, proxy):
+    User.objects.create(username="ana", password=PBKDF2PasswordHasher().encode("right", "salt", 1))
+    token = "t" * 32
+    proxy.post(
+        f"{cluster.url.replace('localhost', '[::1]')}/login",
+        data={"csrfmiddlewaretoken": token, "username": "ana", "password": "wrong"},
+        headers={
+            "Host": cluster.url.removeprefix("https://"),
+            "Origin": cluster.url,
+            "Cookie": f"csrftoken={token}",
+            "X-Forwarded-For": "203.0.113.9",
+        },
+        extensions={"sni_hostname": "localhost"},
+    )
+    assert AccessAttempt.objects.get().ip_address == "::"  # the /64 of ::1
 
 
 def test_oversized_body_is_refused_in_json_through_the_proxy(proxy):

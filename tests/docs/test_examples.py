@@ -30,6 +30,7 @@ NOT_RUN = {
     example("README", "make run"): "it is what runs these tests",
     example("README", "pip install"): "needs a package index; test_wheel.py checks the wheel",
     example("deployment", "pip install"): "the same, and it writes to /opt",
+    example("deployment", "systemctl"): "needs root and systemd; test_deploy.py checks the units",
     example("languages", "makemessages"): "rewrites the checkout's catalogues",
 }
 KEY, COMMANDS = example("README", "GEMINI_API_KEY="), example("README", "parloir doctor")

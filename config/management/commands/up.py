@@ -17,7 +17,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from config.database import schema
-from config.server import supervisor
+from config.server import supervisor, systemd
 from knowledge.models import Document
 
 
@@ -44,7 +44,7 @@ class Command(BaseCommand):
             connection.close()
             for notice in _notices(listener):
                 print(notice, flush=True)
-            announce = partial(print, f"Parloir is at {_url(listener)}", flush=True)
+            announce = partial(_announce, _url(listener))
             with supervisor.supervised():
                 lifecycle.serve(application, listener, announce)
         connection.pool.close()  # type: ignore[attr-defined]  # or it would try to reconnect
@@ -95,6 +95,14 @@ def _notices(listener: socket.socket) -> Iterator[str]:
         yield "Passwords are off. `parloir admin_link USERNAME` lets a locked-out admin in."
     if settings.SECURE_SSL_REDIRECT and not settings.PARLOIR_TRUSTED_PROXIES:
         yield "Set PARLOIR_TRUSTED_PROXIES to your proxy's address, or visitors share one limit."
+
+
+def _announce(url: str) -> None:
+    print(f"Parloir is at {url}", flush=True)
+    try:
+        systemd.notify_ready()
+    except OSError as error:
+        print(f"Cannot tell systemd so (NOTIFY_SOCKET): {error}", flush=True)
 
 
 def _url(listener: socket.socket) -> str:
