@@ -55,6 +55,10 @@ class Migration(migrations.Migration):
                 verbose_name="outcome",
             ),
         ),
+        # Nothing that a digest holds changes here, so they need not all be made again.
+        migrations.RunSQL("ALTER TABLE assistant_turn DISABLE TRIGGER digest_updated"),
         migrations.RunSQL(FORGET_UNCITED),
         migrations.RunPython(label_steps),
+        migrations.RunSQL("SET CONSTRAINTS ALL IMMEDIATE"),
+        migrations.RunSQL("ALTER TABLE assistant_turn ENABLE TRIGGER digest_updated"),
     ]

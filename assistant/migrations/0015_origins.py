@@ -3,18 +3,19 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import migrations, models
 
+# Without MATERIALIZED, PostgreSQL may go through all of the knowledge once for each turn.
 TRACE = """
-WITH clues AS (
+WITH clues AS MATERIALIZED (
     SELECT id, md5(clue #>> '{}') AS clue FROM assistant_turn, LATERAL (
         SELECT jsonb_path_query(sources, '$[*].content')
         UNION SELECT jsonb_path_query(steps, '$[*] ? (@.tool == "search_knowledge").result.passages[*].title')
     ) AS found (clue)
-), known AS (
+), known AS MATERIALIZED (
     SELECT DISTINCT coalesce(document_id, -id) AS origin, md5(text) AS clue
     FROM ai_knowledge, unnest(ARRAY[content, title, title || ', page ' || page]) AS text WHERE text <> ''
-), traced AS (
+), traced AS MATERIALIZED (
     SELECT id, array_agg(DISTINCT origin) AS origins FROM clues JOIN known USING (clue) GROUP BY id
-), inherited AS (
+), inherited AS MATERIALIZED (
     SELECT later.id, array_agg(DISTINCT origin) AS origins
     FROM traced JOIN assistant_turn AS turn USING (id), unnest(traced.origins) AS origin, assistant_turn AS later
     WHERE later.conversation_id = turn.conversation_id AND later.id >= turn.id AND later.status <> 'person'

@@ -7,10 +7,29 @@ import pgtrigger.compiler
 import pgtrigger.migrations
 from django.db import migrations, models
 
-# The new trigger does the work.
-FILL = """
-UPDATE assistant_turn SET question = question
-WHERE conversation_id IN (SELECT id FROM assistant_conversation WHERE user_id IS NOT NULL)
+# The words that the trigger below would give, for less work: each text is folded once, spaces are
+# not replaced by spaces, and only Arabic and Chinese take the further steps.
+FILL = r"""
+INSERT INTO assistant_wording (turn_id, owner, words)
+SELECT id, user_id, array_to_tsvector(ARRAY(
+    SELECT left(word, 40) FROM unnest(array_remove(string_to_array(
+        CASE WHEN plain !~ '[\u0644\u3040-\u9fff]' THEN plain ELSE regexp_replace(
+            plain || regexp_replace(
+                regexp_replace(plain, ' (?:[\u0648\u0641\u0628\u0643]?\u0627\u0644|\u0644\u0644)', ' ', 'g'),
+                '[\u3040-\u9fff]([\u3040-\u9fff]*)', ' \1', 'g'),
+            '[\u3040-\u9fff][\u3040-\u9fff]?', ' \& ', 'g')
+        END, ' '), '')) word
+))
+FROM (
+    SELECT turn.id, user_id, regexp_replace(
+        regexp_replace(
+            lower(normalize(' ' || left(question || ' ' || reply, 50000), NFKD)),
+            '[\u0300-\u036f\u0640\u064b-\u065f\u0670]', '', 'g'),
+        '[\u0001-\u001f!-/:-@\u005b-`\u007b-\u00bf\u060c\u061b\u061f\u06d4\u2000-\u2bff\u3000-\u303f\ufe00-\ufe0f\U0001f000-\U0001faff]+',
+        ' ', 'g') AS plain
+    FROM assistant_turn turn JOIN assistant_conversation c ON c.id = conversation_id
+    WHERE user_id IS NOT NULL OFFSET 0
+) folded
 """
 
 
@@ -82,6 +101,7 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        migrations.RunSQL([FILL], migrations.RunSQL.noop),  # before the indexes, which is quicker
         migrations.AddIndex(
             model_name="wording",
             index=models.Index(fields=["owner", "turn"], name="own_wordings"),
@@ -92,5 +112,4 @@ class Migration(migrations.Migration):
                 fields=["words"], gin_pending_list_limit=256, name="wording_words"
             ),
         ),
-        migrations.RunSQL([FILL, "SET CONSTRAINTS ALL IMMEDIATE"], migrations.RunSQL.noop),
     ]

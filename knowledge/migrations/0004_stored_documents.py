@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from heapq import nsmallest
+from functools import cache
 from itertools import groupby
 from typing import Any
 from zlib import crc32
@@ -31,14 +31,18 @@ ON CONFLICT DO NOTHING;
 
 
 def upgrade(apps: Apps, schema_editor: object) -> None:
-    history = _history(apps)
+    history, sources = _history(apps), apps.get_model("knowledge", "Source").objects
+    source = cache(lambda kind: sources.get_or_create(kind=kind)[0])
+    uploads = apps.get_model("knowledge", "Upload").objects.filter(audience="public")
+    published = set(uploads.values_list("document", flat=True))
     documents: Any = apps.get_model("knowledge", "Document").objects.exclude(key=None)
     for document in documents.iterator():
-        file = _source_and_key(apps, document.key)
+        kind = next(kind for kind, prefix in PREFIXES.items() if document.key.startswith(prefix))
+        file = {"source": source(kind), "key": document.key.removeprefix(PREFIXES[kind])}
         documents.filter(pk=document.pk).update(**file)
         rows = list(document.fragments.defer("embedding").order_by("position", "pk"))
         changes = _renamed_or_edited(document, rows, history)
-        if _was_withdrawn(apps, document, rows, history):
+        if _was_withdrawn(document, rows, history, published):
             apps.get_model("knowledge", "Restriction").objects.create(
                 **file, kind="staff", fingerprint=0
             )
@@ -49,12 +53,6 @@ def upgrade(apps: Apps, schema_editor: object) -> None:
         documents.filter(pk=document.pk).update(**changes)
 
 
-def _source_and_key(apps: Apps, old: str) -> dict[str, object]:
-    kind = next(kind for kind, prefix in PREFIXES.items() if old.startswith(prefix))
-    source, _ = apps.get_model("knowledge", "Source").objects.get_or_create(kind=kind)
-    return {"source": source, "key": old.removeprefix(PREFIXES[kind])}
-
-
 def _trace(rows: list[Any]) -> dict[str, list[int]]:
     """The hashes of `importing/resemblance.py`, as they are at this migration."""
     phrases = set()
@@ -63,7 +61,7 @@ def _trace(rows: list[Any]) -> dict[str, list[int]]:
         phrases |= {" ".join(words[n : n + 3]) for n in range(max(len(words) - 2, 1))}
     parts = [row.title.split(" › ", 1)[-1].casefold() for row in rows] + [r.content for r in rows]
     return {
-        "sketch": nsmallest(256, {crc32(phrase.encode()) for phrase in phrases}),
+        "sketch": sorted({crc32(phrase.encode()) for phrase in phrases})[:256],
         "outline": [*{crc32(part.encode()) for part in parts}],
     }
 
@@ -92,13 +90,12 @@ def _renamed_or_edited(document: Any, rows: list[Any], history: History) -> dict
     return {"renamed": renamed, "edited": document.edited and (touched or not renamed)}
 
 
-def _was_withdrawn(apps: Apps, document: Any, rows: list[Any], history: History) -> bool:
+def _was_withdrawn(document: Any, rows: list[Any], history: History, published: set[int]) -> bool:
     """Whether a staff document bears a sign of having been public."""
-    uploads = apps.get_model("knowledge", "Upload").objects
     return document.audience == "staff" and (
         any("audience" in fields for _, fields in history["document", str(document.pk)])
         or any(row.withheld for row in rows)
-        or uploads.filter(document=document, audience="public").exists()
+        or document.pk in published
     )
 
 
