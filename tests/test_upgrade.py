@@ -242,6 +242,12 @@ def test_an_answered_handoff_stays_with_its_person(site):
     assert found == [(True, True, None, False)]
 
 
+def test_up_names_each_migration_of_an_upgrade_and_is_otherwise_quiet(sites):
+    log = sites["migrated"].server.log
+    assert "Upgrading the database" in log and "Applying assistant.0007_accounts... OK" in log
+    assert "migrat" not in sites["restored"].server.log.lower()
+
+
 def test_the_old_password_signs_in(site):
     with httpx.Client(base_url=site.server.url) as browser:
         form = {"username": "admin", "password": FACTS["password"]}

@@ -1,8 +1,10 @@
 """Bringing the database up to date, one process at a time."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 
 import psycopg
 from django.apps import apps
@@ -16,6 +18,7 @@ from config.environment import kept_secret_key, text
 from config.models import SecretKey
 
 LOCK = 0x7061726C6F6972  # "parloir"
+UPGRADING = "Upgrading the database, which takes minutes on a large site. Migrations to apply: {}."
 
 
 def connect() -> psycopg.Connection:
@@ -31,7 +34,11 @@ def exclusively() -> Iterator[psycopg.Connection]:
     """Keep other replicas and commands out of this block."""
     with connect() as holder:
         # Polled, because a waiting statement would block CREATE INDEX CONCURRENTLY for ever.
-        while holder.execute("SELECT pg_try_advisory_lock(%s)", [LOCK]).fetchone() != (True,):
+        for attempt in count():
+            if holder.execute("SELECT pg_try_advisory_lock(%s)", [LOCK]).fetchone() == (True,):
+                break
+            if attempt == 30:
+                print("Waiting for another process to migrate or restore…", file=sys.stderr)
             time.sleep(0.1)
         yield holder
 
@@ -39,10 +46,14 @@ def exclusively() -> Iterator[psycopg.Connection]:
 def prepare(*, always: bool = False) -> None:
     """Migrate if anything is pending. Row policies follow the code, so `up` always migrates."""
     with exclusively() as holder:
-        if always or _pending():
+        applied, pending = _migrations()
+        if always or pending:
             _require_migrations()
             require_pgvector(holder)
-            call_command("migrate", verbosity=0, skip_checks=True)
+            # On standard error, since a script may be reading the command's output.
+            if upgrading := bool(applied and pending):
+                print(UPGRADING.format(pending), file=sys.stderr)
+            call_command("migrate", verbosity=int(upgrading), stdout=sys.stderr, skip_checks=True)
         if not text("PARLOIR_SECRET_KEY"):
             key, _ = SecretKey.objects.get_or_create(pk=1, defaults={"value": settings.SECRET_KEY})
             if key.value != settings.SECRET_KEY:
@@ -79,6 +90,8 @@ def _require_migrations() -> None:
             )
 
 
-def _pending() -> bool:
+def _migrations() -> tuple[int, int]:
+    """How many are applied, and how many are pending."""
     executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return len(executor.loader.applied_migrations), len(plan)
