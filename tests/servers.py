@@ -43,7 +43,7 @@ def eventually(condition, seconds=10):
 
 
 @contextmanager
-def serve(env, *args, port=None, command=(sys.executable, ROOT / "manage.py")):
+def serve(env, *args, port=None, command=(sys.executable, ROOT / "manage.py"), seconds=90):
     port = port or free_port()
     inherited = {name: value for name, value in os.environ.items() if "DJANGO_" not in name}
     with tempfile.NamedTemporaryFile(suffix=".log") as output:
@@ -56,7 +56,7 @@ def serve(env, *args, port=None, command=(sys.executable, ROOT / "manage.py")):
         server = Server(f"http://127.0.0.1:{port}", process, Path(output.name))
         try:
             with httpx.Client() as client:
-                eventually(lambda: _is_up(server, client), seconds=90)
+                eventually(lambda: _is_up(server, client), seconds)
             yield server
         finally:
             process.terminate()
