@@ -7,6 +7,7 @@ It needs the git history and a package index. It fails if anything is lost or em
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import tempfile
@@ -151,5 +152,6 @@ if __name__ == "__main__":
         "--keep", type=Path, help="keep the filled site here, and reuse it for a week"
     )
     options = parser.parse_args()
+    os.environ.pop("PYTHONPATH", None)  # the site must run what is installed
     with tempfile.TemporaryDirectory() as temporary:
         main((options.keep or Path(temporary)).resolve(), options)
