@@ -100,7 +100,7 @@ def started(site, before):
                 before.compare(site, database)
             yield database
             assert "Traceback" not in server.log, server.log
-    assert not site.standin.refused and "Traceback" not in server.log
+    assert not site.standin.refused
 
 
 def import_again(site, database):
