@@ -18,6 +18,7 @@ TEAM = "conversation__assistant__team"
 # Past this many e-mails in 24 hours, hand-offs are gathered into one e-mail an hour.
 PROMPT_EMAILS = 20
 LISTED = 20
+CLAIM = timedelta(minutes=10)  # far longer than a mail server is waited for
 
 
 def addresses(team: int | None = None) -> list[str]:
@@ -69,10 +70,10 @@ def _announce(handoffs: QuerySet[Handoff], to: list[str]) -> None:
     if not to:
         return
     now = timezone.now()
-    # Claimed before sending, so that neither a second job nor a crash tells of one twice.
+    # Claimed before sending, against a second job. If this one dies, they fall due again.
     # What is due is tested on the row itself, which PostgreSQL reads again after a wait.
     due = Handoff.objects.filter(_is_due(), pk__in=handoffs.values("pk"))
-    if not (count := due.update(announce_at=None, announced_at=now)):
+    if not (count := due.update(announce_at=now + CLAIM, announced_at=now)):
         return
     claimed = Handoff.objects.filter(announced_at=now)
     try:
@@ -84,6 +85,7 @@ def _announce(handoffs: QuerySet[Handoff], to: list[str]) -> None:
     except Exception:
         claimed.exclude(waiting_since=None).update(announce_at=now, announced_at=None)
         raise
+    claimed.filter(announce_at=now + CLAIM, state=Handoff.State.OPEN).update(announce_at=None)
 
 
 @app.periodic(cron="*/5 * * * *")

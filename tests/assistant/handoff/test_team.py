@@ -1,3 +1,4 @@
+import sys
 from datetime import timedelta
 from smtplib import SMTPException
 
@@ -71,3 +72,16 @@ def test_an_assistants_team_hears_of_its_own_hand_offs_alone(work, mailbox):
     for message in mailbox:
         told = [to for to, handoff in pages.items() if page_of(handoff) in message.get_content()]
         assert told == message.recipients
+
+
+def test_an_email_whose_worker_was_killed_is_sent_later(work, mailbox, monkeypatch):
+    handed_over()
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(team.mail, "send", lambda *letter: sys.exit())
+        team.announce()
+    team.announce()
+    assert not mailbox  # it may still be sending
+    for _ in range(2):
+        Handoff.objects.update(announce_at=F("announce_at") - team.CLAIM)
+        team.announce_held_back(0)
+    assert len(mailbox) == 1
