@@ -24,6 +24,9 @@ class StaffHandoffSerializer(serializers.Serializer):
 
 class VisitorHandoffSerializer(StaffHandoffSerializer):
     email = serializers.EmailField(max_length=254)
+    forward = serializers.BooleanField(
+        allow_null=True, default=None, help_text="Whether an open hand-off now takes the messages."
+    )
 
     def validate_email(self, email: str) -> str:
         # Mail software decodes these, so the reply could go elsewhere than the inbox shows.
@@ -56,7 +59,7 @@ class AskForPerson(View):
         else:
             id = self._start(data.get("assistant") or "").pk
             body["conversation"] = str(id)
-        if not open_handoff(id, Handoff.Reason.ASKED, data.get("email", "")):
+        if not open_handoff(id, Handoff.Reason.ASKED, data.get("email", ""), data.get("forward")):
             raise NotFound
         return Response(body)
 

@@ -19,10 +19,13 @@ PAUSE = timedelta(hours=1)
 
 
 @transaction.atomic(savepoint=False)
-def open_handoff(conversation: UUID, reason: Handoff.Reason, email: str = "") -> bool:
+def open_handoff(
+    conversation: UUID, reason: Handoff.Reason, email: str = "", forward: bool | None = None
+) -> bool:
     """Open it, or open it again. False if the conversation has just been deleted.
 
-    A new address for one that is open is only that, and takes nothing from the assistant.
+    One that is open takes the conversation from the assistant if `forward`. By default, a new
+    address is only that, and takes nothing.
     """
     # This locks the conversation: racing requests take turns, and retention passes it by.
     if not Conversation.objects.filter(pk=conversation).update(updated_at=timezone.now()):
@@ -37,10 +40,10 @@ def open_handoff(conversation: UUID, reason: Handoff.Reason, email: str = "") ->
         team.tell()
     elif not handoff.is_open:
         _reopen(handoff, reason, forwarding=asked, kept_back=[], **address)
+    elif asked and not handoff.forwarding and (not address if forward is None else forward):
+        handoff.change(reason=reason, forwarding=True, **address)
     elif address:
         handoff.change(**address)
-    elif asked and not handoff.forwarding:
-        handoff.change(reason=reason, forwarding=True)
     return True
 
 

@@ -18,7 +18,7 @@ export class Handoff {
       const { handoff, team } = this.thread;
       if (!visitor) this.#post("handoff");
       else if (handoff === "open" && team.email) this.#post("handoff", { email: team.email });
-      else this.#askForAddress().focus();
+      else this.#askForAddress(true).focus();
     };
     this.button = el("button.link.human", { type: "button", onclick }, strings.human);
     chat.on("shown", ({ turn, answer }) => {
@@ -77,13 +77,14 @@ export class Handoff {
     if (open && this.visitor && !email) this.#askForAddress();
   }
 
-  #askForAddress() {
+  /** @param {boolean} forward Whether the visitor has asked for a person. */
+  #askForAddress(forward = false) {
     const { strings, log } = this.chat;
     const input = el("input", { type: "email", required: "", autocomplete: "email", dir: "ltr" });
     input.value = this.thread.team?.email ?? "";
     const onsubmit = (event) => {
       event.preventDefault();
-      this.#post("handoff", { email: input.value });
+      this.#post("handoff", { email: input.value, forward });
     };
     this.node.querySelector("form")?.remove();
     const field = el("label", {}, strings.email, input);
