@@ -68,7 +68,12 @@ export class Composer {
   fit() {
     const { input } = this;
     input.dir = input.value ? "auto" : "";
-    input.style.height = "";
-    input.style.height = `${input.scrollHeight}px`;
+    grow(input);
   }
+}
+
+/** Fits a box to its text, as `field-sizing` does in recent browsers only. */
+export function grow(box) {
+  box.style.height = "";
+  box.style.height = `${box.scrollHeight + 2 * box.clientTop}px`;
 }

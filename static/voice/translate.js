@@ -1,6 +1,7 @@
 // The live translation page.
 
 import { Api } from "../chat/api.js";
+import { grow } from "../chat/composer.js";
 import { el } from "../chat/dom.js";
 import { listen } from "./listener.js";
 import { Memory } from "./memory.js";
@@ -27,7 +28,11 @@ let spoken = Promise.resolve();
 rows.restore(memory.state.rows);
 rows.onchange = (rows) => memory.keep({ rows });
 text.value = memory.state.typed;
-text.oninput = () => memory.keep({ typed: text.value });
+grow(text);
+text.oninput = () => {
+  memory.keep({ typed: text.value });
+  grow(text);
+};
 for (const option of $("target").options) option.selected ||= option.value === memory.target;
 $("target").onchange = () => (memory.target = $("target").value);
 // A page that comes back from the browser's cache would overwrite the rows added since.
@@ -92,7 +97,8 @@ $("typed").onsubmit = (event) => {
   if ([...typed].length > limit) return tell(strings.tooLong.replace("{limit}", limit));
   tell("");
   if (typed) translate({ text: typed });
-  memory.keep({ typed: (text.value = "") });
+  text.value = "";
+  text.oninput();
 };
 text.onkeydown = (event) => {
   // Enter also picks a word in Chinese input methods, which Safari marks only with code 229.
