@@ -59,6 +59,9 @@ def explain(error: Exception, *, staff: bool = False) -> exceptions.APIException
             return Refusal(409, _("This action is no longer waiting for confirmation."))
         case chat.Irreplaceable():
             return Refusal(409, str(error))
+        case chat.Repeated():
+            detail = _("This question has already been sent.")
+            return Refusal(409, {"detail": detail, "conversation": str(error)})
         case chat.TooBusy():
             detail = _("The server is too busy for this action. Nothing was done: confirm again.")
             return Refusal(503, detail, RETRY_SECONDS)

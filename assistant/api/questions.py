@@ -74,6 +74,12 @@ class VisitorQuestion(serializers.Serializer):
     background = serializers.BooleanField(
         required=False, help_text="Go on answering if the connection closes."
     )
+    key = serializers.CharField(
+        min_length=20,
+        max_length=100,
+        help_text="Random. A question is stored once for each.",
+        **OPTIONAL,
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         given = {name: value for name, value in attrs.items() if value}

@@ -33,6 +33,10 @@ class Irreplaceable(ChatError):
     """The turn cannot give way to another. The message says why."""
 
 
+class Repeated(ChatError):
+    """A question with this key is stored already. The message is its conversation's id."""
+
+
 class TooBusy(ChatError):
     """A confirmed call could not be started in time. Its card still waits."""
 

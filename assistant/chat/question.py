@@ -57,6 +57,7 @@ class Question:
     auto: bool = False  # the reply is in the question's language, whichever that is
     background: bool = False  # the answer goes on if its client leaves
     replace: int | None = None  # the conversation's last turn, whose place it takes
+    key: str = ""  # its client's name for it, under which it is stored once at most
 
     @property
     def reply_lang(self) -> str:

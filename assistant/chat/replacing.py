@@ -29,11 +29,17 @@ def replaceable(conversation: Conversation, id: int, *, locked: bool = False) ->
     return turn
 
 
-def replace(old: Turn, new: Turn) -> None:
-    """The question counts once, as its new answer turns out. Its calls stay in the audit list."""
-    Digest.objects.filter(turn=old).update(turn=new)
-    old.calls.filter(sensitive=False).update(turn=new)  # sensitive ones outlive any turn
+def replace(old: Turn, new: Turn) -> bool:
+    """The question counts once, as its new answer turns out. Its calls stay in the audit list.
+
+    False if the old turn stays: a rating is sent to be read, with the answer that it is about.
+    """
     if old.attachments:  # the files are the conversation's, and stay
         new.attachments = [*dict.fromkeys([*old.attachments, *new.attachments])]
         Turn.objects.filter(pk=new.pk).update(attachments=new.attachments)
+    if old.rating:
+        return False
+    Digest.objects.filter(turn=old).update(turn=new)
+    old.calls.filter(sensitive=False).update(turn=new)  # sensitive ones outlive any turn
     old.delete()
+    return True

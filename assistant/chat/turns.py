@@ -16,6 +16,7 @@ from assistant.chat import (
     offers,
     replacing,
     replies,
+    resending,
     retrieval,
     spend,
     withheld,
@@ -44,6 +45,7 @@ ended = Signal()
 def conversation_of(question: Question) -> Conversation:
     """The asker's own, or a new one that is not saved yet."""
     user = question.asker.user
+    resending.refuse_repeat(question)
     if question.conversation is None:
         return Conversation(user=user, title=_title(question.message), lang=question.lang)
     try:
@@ -55,11 +57,15 @@ def conversation_of(question: Question) -> Conversation:
     return conversation
 
 
-@transaction.atomic
 def begin(
     question: Question, conversation: Conversation, within: frozenset[int] | None = None
 ) -> Turn:
     """The question's turn, which reads as stopped until its end is saved."""
+    with resending.once(question):
+        return _begin(question, conversation, within)
+
+
+def _begin(question: Question, conversation: Conversation, within: frozenset[int] | None) -> Turn:
     if question.conversation is None:
         conversation.save(force_insert=True)
     else:
@@ -74,15 +80,15 @@ def begin(
             conversation=conversation,
             status=Status.STOPPED,
             question=question.message,
+            key=resending.key_of(question),
             spoken=bool(question.audio),
             attachments=keeping.send(question.attachments, conversation),
             origins=[*question.origins],
             kept_until=timezone.now() + background.LEASE if question.background else None,
         )
-        if old:
-            replacing.replace(old, turn)
-            if question.message and conversation.title == _title(old.question):
-                row.update(title=_title(question.message))
+        gone = old and replacing.replace(old, turn)
+        if old and gone and question.message and conversation.title == _title(old.question):
+            row.update(title=_title(question.message))
         return turn
     # Its card expires, since resuming would send its passages to the model again.
     lost = conversation.turns.filter(withheld.from_model(question.asker.user, within))

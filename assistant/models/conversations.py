@@ -121,8 +121,15 @@ class Turn(models.Model):
     kept_until = models.DateTimeField(null=True)
     so_far = models.TextField(blank=True, default="", db_default="")
     stop_asked = models.BooleanField(default=False, db_default=False)
+    # A hash of its asker and of the key that its client gave it.
+    key = models.UUIDField(null=True, editable=False)
 
     class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["key"], condition=models.Q(key__isnull=False), name="asked_once"
+            )
+        ]
         ordering = ["id"]
         triggers = [
             pgtrigger.Trigger(

@@ -4,6 +4,7 @@
 //   ask {spoken} · sentence {text, token} · reset · stop · answer {answer, actions}
 //   step {turn, step} · shown {turn, answer} · conversation {id, question} · handoff (a Thread)
 //   start {request, turn}, once a question is stored
+//   sending (a request), then settled (the same) unless it is unknown whether the server has it
 
 import { Api } from "./api.js";
 import { Composer } from "./composer.js";
@@ -65,6 +66,15 @@ export class Chat extends EventTarget {
     return this.#run(turn, request);
   }
 
+  /** Sends what the last page was left sending. If the server has it, its answer is shown. */
+  async resend(request) {
+    const { replace } = request;
+    this.#leave();
+    const turn = this.#add(request.message ?? "");
+    await this.#run(turn, request);
+    if (replace && turn.id) this.#settle(turn, null, "");
+  }
+
   /** Without a request, it waits for an answer that the server is already writing. */
   async #run(turn, request) {
     const running = (this.#running = Object.assign(new AbortController(), { turn }));
@@ -86,10 +96,14 @@ export class Chat extends EventTarget {
         delete request.replace;
         return retry();
       }
-      if (error.conversation) this.#moveTo(error.conversation, request.message);
+      if (error.status || signal.aborted) this.emit("settled", request);
+      if (error.conversation) {
+        delete request.key;
+        this.#moveTo(error.conversation, request.message);
+      }
       const message = signal.aborted ? this.strings.stopped : error.message;
       turn.interrupt(message, retry);
-      if (request?.approval && !turn.id)
+      if ((request?.approval && !turn.id) || (error.conversation && error.status === 409))
         await this.#settle(turn, running, error.status === 409 ? "" : message);
       else if (!signal.aborted) this.announce(message);
     }
@@ -108,11 +122,17 @@ export class Chat extends EventTarget {
     const enclosed = await this.enclose?.(request, turn, signal);
     const { replyLang: lang, conversation, assistant } = this;
     const where = conversation ? { conversation } : { assistant };
+    if (!request.approval) {
+      request.key ??= crypto.getRandomValues(new Uint32Array(6)).join();
+      this.emit("sending", request);
+    }
     const body = { ...request, ...enclosed, lang, background: true, ...where };
     for await (const [name, data] of this.api.events("chat/stream", body, signal)) {
       signal.throwIfAborted();
       if (name === "start") {
         turn.id = data.turn;
+        delete request.key;
+        this.emit("settled", request);
         this.#seen.add(turn.id);
         this.#moveTo(data.conversation, request.message);
         this.emit(name, { request, turn });
@@ -175,7 +195,7 @@ export class Chat extends EventTarget {
     return `conversations/${this.conversation}/turns/${turn.id}`;
   }
 
-  /** Only the server knows whether an interrupted approval took effect, so ask it. */
+  /** Only the server knows what became of an interrupted request, so ask it. */
   async #settle(turn, running, message) {
     const thread = await this.thread().catch(() => null);
     if (!thread || this.#running !== running || !turn.node.isConnected) return;

@@ -20,7 +20,7 @@ export function addFeedback(chat, answer, actions) {
   async function rate(value) {
     const chosen = rating === value ? null : value;
     if (!(await chat.attempt(save({ rating: chosen })))) return;
-    rating = chosen;
+    rating = answer.rating = chosen;
     mark();
     form?.remove();
     if (rating) askForComment(thumbs[rating > 0 ? 0 : 1]);

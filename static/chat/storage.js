@@ -14,6 +14,7 @@ export function stored(storage, key, value) {
 /**
  * Keeps what is typed for the tab's life, and a question until the server has it.
  * @param {import("./chat.js").Chat} chat @param {() => string} name Its key, which may change.
+ * @returns {() => void} Call once the conversation is drawn: it sends a question that was left.
  */
 export function keepTyped(chat, name) {
   const { composer } = chat;
@@ -26,4 +27,20 @@ export function keepTyped(chat, name) {
   requestAnimationFrame(() => composer.fit());
   composer.input.addEventListener("input", save);
   chat.on("start", save);
+
+  const place = () => `${name()}:${chat.conversation ?? chat.assistant}`;
+  let sending, at;
+  const forget = () => stored("sessionStorage", at, null);
+  chat.on("sending", (request) => {
+    forget();
+    stored("sessionStorage", (at = place()), JSON.stringify((sending = request)));
+  });
+  chat.on("settled", (request) => request === sending && forget());
+  return () => {
+    const left = !sending && JSON.parse(stored("sessionStorage", place()));
+    if (!left) return;
+    if (composer.input.value.trim() === left.message) composer.input.value = "";
+    chat.on("conversation", save, { once: true });
+    chat.resend(left);
+  };
 }

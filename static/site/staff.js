@@ -38,5 +38,6 @@ placeholder.replaceWith(chat.node);
 chat.show(thread ?? undefined);
 chat.notify(notice);
 attachConversations(chat);
-keepTyped(chat, () => `parloir-typed:${options.user}:${chat.conversation ?? ""}`);
+const resend = keepTyped(chat, () => `parloir-typed:${options.user}:${chat.conversation ?? ""}`);
+resend();
 chat.focus();

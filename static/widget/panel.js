@@ -32,7 +32,7 @@ export class Panel {
     if (voice) attachVoice(chat, voice);
     this.key = ["parloir-conversation", options.assistant].filter(Boolean).join(":");
     chat.on("conversation", ({ id }) => stored("localStorage", this.key, id));
-    keepTyped(chat, () => `${this.key}:typed`);
+    this.resend = keepTyped(chat, () => `${this.key}:typed`);
 
     const privacy =
       privacyUrl &&
@@ -84,7 +84,7 @@ export class Panel {
       button.ariaExpanded = true;
       // Reopened on a phone, it would hide the page that the visitor has just asked for.
       stored("sessionStorage", "parloir-open", phone.matches ? null : "yes");
-      this.#resume();
+      this.#resume().then(this.resend);
     }
     if (!resuming) chat.focus();
   }

@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 
 from assistant.contrib.hr import sample
 from knowledge.models import Document, Fragment
+from tests.browser.acts import host_page
 
 HOSTILE_CSS = """
 html { font-size: 3px; direction: rtl; --accent: lime; --bg: red; }
@@ -76,20 +77,7 @@ def visit(page, server, host_files, widget_origin):
     """Open a page of the second site, which has hostile CSS and a strict policy."""
 
     def visit(lang="en", attributes="", origin=widget_origin):
-        policy = (
-            f"default-src 'none'; style-src 'self'; script-src {server.url}; "
-            f"connect-src {server.url}; require-trusted-types-for 'script'; trusted-types parloir"
-        )
-        name = f"{len(list(host_files.iterdir()))}.html"
-        (host_files / name).write_text(
-            f"""<!doctype html><html lang="{lang}"><title>Host</title>
-            <meta name="viewport" content="width=device-width">
-            <meta http-equiv="Content-Security-Policy" content="{policy}">
-            <link rel="stylesheet" href="hostile.css">
-            <script src="{server.url}/widget.js" {attributes} defer></script>
-            <main><h1>Host</h1></main>"""
-        )
-        page.goto(f"{origin}/{name}")
+        page.goto(f"{origin}/{host_page(host_files, server, lang, attributes)}")
 
     return visit
 

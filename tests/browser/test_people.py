@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from assistant.handoff import replying
+from assistant.handoff import opening, replying
 from assistant.handoff.drafting import Basis
 from assistant.models import Handoff, Status, Turn
 from tests.browser.acts import ask, assert_accessible, button, send
@@ -64,6 +64,29 @@ def test_a_visitor_past_the_round_limit_is_followed_until_a_day_after_the_end(
     visit()
     page.locator(".launcher").wait_for()
     assert page.evaluate("Object.keys(localStorage)") == []
+
+
+def test_a_visitor_past_the_round_limit_gets_a_person_with_one_press(page, standin, widget):
+    standin.script(*[call("search_knowledge", query=f"try {n}") for n in range(4)])
+    ask(page, "Something hard")
+    widget.get_by_label("Your e-mail address").wait_for()
+    button(widget, "Talk to a person").click()
+    widget.get_by_label("Your e-mail address").fill("visitor@example.org")
+    page.keyboard.press("Enter")
+    expect(button(widget, "Back to the assistant")).to_be_visible()
+
+
+def test_what_the_team_follows_offers_no_edit(page, sign_in):
+    sign_in()
+    ask(page, "Before")
+    opening.open_handoff(Turn.objects.get().conversation_id, Handoff.Reason.LIMIT)
+    page.reload()
+    ask(page, "Meanwhile")
+    expect(button(page, "Edit the question")).to_have_count(0)
+    opening.close(Handoff.objects.all())
+    expect(page.locator(".handoff")).to_contain_text("The assistant answers now.")
+    expect(button(page, "Edit the question")).to_have_count(0)
+    expect(button(ask(page, "After"), "Edit the question")).to_be_visible()
 
 
 def test_staff_reach_a_person_with_no_question_and_talk_with_them(page, sign_in, standin):

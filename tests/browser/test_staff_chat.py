@@ -5,7 +5,7 @@ import threading
 from playwright.sync_api import expect
 
 from assistant.models import Conversation, Status, Turn
-from tests.browser.acts import ask, assert_accessible, button, send
+from tests.browser.acts import ask, assert_accessible, button, send, send_unacknowledged
 from tests.servers import eventually
 from tests.standin import calls, hang, say
 
@@ -151,7 +151,9 @@ def test_a_double_click_on_send_does_not_stop_the_answer(page, standin, sign_in)
     expect(page.locator(".text")).to_have_text("All of it.")
 
 
-def test_a_reload_in_mid_answer_ends_with_the_whole_answer(page, standin, sign_in):
+def test_an_answer_is_whole_after_a_reload_and_once_rated_stays_beside_another(
+    page, standin, sign_in
+):
     sign_in()
     rest = threading.Event()
     standin.script(say(["So far", rest, ", so good."]))
@@ -164,6 +166,12 @@ def test_a_reload_in_mid_answer_ends_with_the_whole_answer(page, standin, sign_i
     rest.set()
     expect(page.locator(".answer")).to_have_text("So far, so good.")
 
+    standin.script(say("Better."))
+    button(page, "Not helpful").click()
+    expect(button(page, "Not helpful")).to_have_attribute("aria-pressed", "true")
+    button(page, "Another answer").click()
+    expect(page.locator(".text")).to_have_text(["So far, so good.", "Better."])
+
 
 def test_trying_again_after_an_early_stop_stays_in_one_conversation(page, standin, sign_in):
     sign_in()
@@ -174,3 +182,14 @@ def test_trying_again_after_an_early_stop_stays_in_one_conversation(page, standi
     button(page, "Try again").click()
     expect(page.locator(".text")).to_have_text("Here.")
     assert Conversation.objects.count() == Turn.objects.count() == 1
+
+
+def test_a_page_left_before_start_gets_its_answer_once(page, standin, sign_in):
+    sign_in()
+    standin.script(say("One."), say("Two."))
+    for answers, arrives in ((["One."], True), (["One.", "Two."], False)):
+        send_unacknowledged(page, "Count", arrives=arrives)
+        page.reload()
+        expect(page.locator(".answer .text")).to_have_text(answers)
+        expect(page.locator("textarea")).to_have_value("")
+    assert Conversation.objects.get().turns.count() == len(standin.requests) == 2

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from assistant.models import Conversation, Widget
 from knowledge.models import Document, Fragment
-from tests.browser.acts import ask, assert_accessible, button, send
+from tests.browser.acts import ask, assert_accessible, button, send, send_unacknowledged
 from tests.servers import eventually
 from tests.standin import calls, fail, say
 
@@ -108,8 +108,11 @@ def test_offline_rate_limited_and_degraded_are_told_apart(page, standin, widget,
     expect(widget.locator(".question")).to_have_count(1)
 
 
-def test_a_deleted_conversation_is_forgotten(page, visit, widget):
-    ask(page, "Remember me")
+def test_a_conversation_left_before_start_is_found_and_a_deleted_one_forgotten(page, visit, widget):
+    send_unacknowledged(page, "Remember me", arrives=True)
+    visit()
+    expect(widget.locator(".turn .actions")).to_have_count(1)
+    assert Conversation.objects.get().turns.count() == 1
     Conversation.objects.all().delete()
     ask(page, "This starts another")
     Conversation.objects.all().delete()

@@ -56,3 +56,15 @@ async def test_a_waiting_card_is_declined_only_by_an_edit_that_is_taken(ask, sta
     assert stale.status_code == 409 and (await ToolCall.objects.aget()).outcome == "pending"
     await ask("Book nothing", **instead_of(card))
     assert (await ToolCall.objects.aget()).outcome == "declined"
+
+
+async def test_a_rated_answer_stays_with_its_comment_and_its_gap(ask, staff, standin, handbook):
+    standin.script(say("At noon [1]."), say("At nine [1]."))
+    first = await ask("When does the shop open?")
+    rating = {"conversation": first["conversation"], "turn": first["turn"], "rating": -1}
+    await staff.post("/api/v1/ai/feedback", json=rating | {"comment": "Wrong"})
+    await ask("When does the shop open?", **instead_of(first))
+
+    assert "At noon" not in str(standin.requests[-1]["contents"])
+    assert [turn.comment async for turn in Turn.objects.all()] == ["Wrong", ""]
+    assert (await Gap.objects.aget()).disliked == 1
