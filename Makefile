@@ -8,7 +8,7 @@ export PATH := $(PATH):/usr/sbin:$(CURDIR)/.venv/programs/bin
 install = "$(BIN)/uv" pip install -q --python "$(BIN)/python" --reinstall-package parloir \
 	-c constraints.txt -e "$(1)" || "$(BIN)/pip" install -q -c constraints.txt -e "$(1)"
 
-.PHONY: run test test-programs test-setup lint bench drill fuzz live constraints
+.PHONY: run test test-programs test-setup lint bench drill fuzz browsers live constraints
 
 run: .venv/installed
 	@exec "$(BIN)/parloir" up --demo $(ARGS)
@@ -45,6 +45,12 @@ fuzz: .venv/installed-dev
 	for target in streams marks splitter; do "$(BIN)/python" -m tests.fuzz $$target $(ARGS) || exit; done
 	"$(BIN)/python" -m tests.fuzz.api
 
+browsers: .venv/installed-dev .venv/selenium
+	@"$(BIN)/python" .ci/programs.py chromium chromedriver firefox-esr geckodriver pulseaudio \
+		WebKitWebDriver Xvfb ffmpeg
+	PYTHONPATH=.venv/selenium SE_OFFLINE=true SE_AVOID_STATS=true \
+		"$(BIN)/pytest" -q -s tests/browser/journey.py $(ARGS)
+
 live: .venv/installed-dev
 	@"$(BIN)/python" .ci/programs.py chromium
 	"$(BIN)/pytest" -q tests/live/everything.py
@@ -58,6 +64,10 @@ constraints: .venv/bin/uv
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Parloir needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	"$(BIN)/pip" install -q --disable-pip-version-check uv
+
+# Apart, since it brings trio, which httpx would then import in every process of the tests.
+.venv/selenium: | .venv/bin/uv
+	"$(BIN)/pip" install -q --disable-pip-version-check -c constraints.txt --target $@ "selenium~=4.51"
 
 .venv/installed: $(INPUTS) | .venv/bin/uv
 	@echo "Installing Parloir into .venv…"

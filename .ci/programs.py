@@ -21,6 +21,15 @@ DEBIAN = {
     "ffmpeg": ["ffmpeg"],
 }
 CONDA = {"curl", "ffmpeg", "nginx", "redis-server"}
+# Only `make browsers` needs these. WebKit records and plays through GStreamer.
+GSTREAMER = [f"gstreamer1.0-{name}" for name in ("plugins-good", "plugins-bad", "libav")]
+BROWSERS = {
+    "chromedriver": ["chromium-driver"],
+    "firefox-esr": ["firefox-esr"],
+    "pulseaudio": ["pulseaudio"],
+    "WebKitWebDriver": ["webkit2gtk-driver", *GSTREAMER],
+    "Xvfb": ["xvfb"],
+}
 OIDC_PROVIDER = "oidc-provider@9.16.1"
 
 
@@ -34,7 +43,7 @@ def chosen(name: str) -> str:
 
 
 def from_debian() -> None:
-    packages = [package for name in missing() for package in DEBIAN.get(name, [])]
+    packages = [package for name in missing() for package in (DEBIAN | BROWSERS).get(name, [])]
     sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
     if packages and all(map(shutil.which, ["apt-get", *sudo[:1]])):
         apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
@@ -43,7 +52,7 @@ def from_debian() -> None:
 
 
 def from_conda() -> None:
-    for name in CONDA.intersection(missing()):
+    for name in (CONDA | {"geckodriver"}).intersection(missing()):
         try:
             asyncio.run(download(name))
         except Exception as error:  # rattler's errors have no common base
