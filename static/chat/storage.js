@@ -30,12 +30,13 @@ export function keepTyped(chat, name) {
 
   const place = () => `${name()}:${chat.conversation ?? chat.assistant}`;
   let sending, at;
-  const forget = () => stored("sessionStorage", at, null);
+  const forget = () => at && stored("sessionStorage", at, null);
   chat.on("sending", (request) => {
     forget();
     stored("sessionStorage", (at = place()), JSON.stringify((sending = request)));
   });
   chat.on("settled", (request) => request === sending && forget());
+  chat.on("conversation", ({ id }) => id || forget());
   return () => {
     const left = !sending && JSON.parse(stored("sessionStorage", place()));
     if (!left) return;

@@ -113,7 +113,8 @@ def _loudspeaker():
     """A silent one of our own: with no sound card, Firefox starts no `AudioContext`."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "socket")
-        modules = ["null-sink", f"native-protocol-unix auth-anonymous=1 socket={path}"]
+        # With rewinds, the sink stalls a new stream for up to two seconds.
+        modules = ["null-sink norewinds=1", f"native-protocol-unix auth-anonymous=1 socket={path}"]
         command = [_program("pulseaudio"), "-n", "--exit-idle-time=-1", "--log-level=error"]
         command += [f"--load=module-{module}" for module in modules]
         with subprocess.Popen(command, env={"HOME": folder, "XDG_RUNTIME_DIR": folder}) as sound:

@@ -49,7 +49,10 @@ window.faults = [];
 window.heard = 0;
 addEventListener("error", ({ message }) => faults.push(message));
 addEventListener("unhandledrejection", ({ reason }) => faults.push(String(reason)));
-addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective));
+addEventListener("securitypolicyviolation", ({ blockedURI }) => {
+  // The browser itself asks for the tab's icon, even that of its last page.
+  if (!blockedURI.includes("/favicon.")) faults.push(blockedURI);
+});
 const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function () {
   this.addEventListener("ended", () => window.heard++);
@@ -91,6 +94,7 @@ class Tab:
 
     def look(self, step):
         SHOTS.mkdir(exist_ok=True)
+        time.sleep(0.3)  # WebKit gives the last frame that it painted
         self.driver.save_screenshot(SHOTS / f"{self.name}-{self.lang}-{step}.png")
         assert self.run("return document.documentElement.scrollWidth <= innerWidth"), step
         assert not self.run("return window.faults")
@@ -243,6 +247,7 @@ def test_staff_talk_and_translate(staff, server, standin):
     staff.find("#rows .done:nth-child(2)")
     assert_recorded(standin)
     staff.look("translate")
+    assert staff.find("#download").value_of_css_property("visibility") == "visible"
 
 
 def test_a_visitor_asks_talks_and_reaches_a_person(tab, server, standin, host_files, widget_origin):

@@ -59,6 +59,7 @@ def test_a_visitor_asks_for_a_person_and_gets_the_reply(page, mailbox, tmp_path)
         expect(conversation).to_contain_text("admin, a person on our team")
         expect(conversation).to_contain_text("Write to reopen it.")
 
+        desk = page.context.new_page()  # the inbox may be reloading itself
         desk.goto(re.search(r"http\S+/thread\S+", body(reply))[0])
         desk.get_by_label("Your reply").fill("Which Monday?")
         desk.get_by_role("button", name="Send").click()

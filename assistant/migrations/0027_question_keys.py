@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("assistant", "0025_running_calls"),
+        ("assistant", "0026_age_of_sums"),
     ]
 
     operations = [
