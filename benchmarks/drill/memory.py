@@ -11,7 +11,7 @@ from benchmarks.drill.site import PACE, Site
 from benchmarks.drill.table import header, row
 
 AT_ONCE = 8
-TURNOVER = 720  # answers, of which over 500 are remembered
+TURNOVER = 1200  # answers, in which the cache of repeats replaces its entries and its tables
 ALLOWED = 100  # bytes an answer
 
 

@@ -30,7 +30,7 @@ async def gemini_cuts(site, client, seconds):
 async def gemini_outage(site, client, seconds):
     site.model(error_rate=1)
     await asyncio.sleep(seconds)
-    return await _degraded(site, client, "overloaded")
+    return await _degraded(site, client, "answered 503")
 
 
 @fault("The OpenAI-compatible server is down", may="degraded", site=OpenAISite)

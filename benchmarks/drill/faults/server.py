@@ -69,10 +69,12 @@ async def too_many_streams(site, client, seconds):
     site.model(duration=seconds + 10)
     burst = [asyncio.create_task(load.ask(site, client)) for _ in range(2 * MAX_STREAMS)]
     await asyncio.sleep(seconds)
-    late = [await load.ask(site, client) for _ in range(20)]
+    late = [await load.ask(site, client)]
+    while len(late) < 20 and late[-1].outcome == "refused":
+        late.append(await load.ask(site, client))
     site.model()
     outcomes = [result.outcome for result in await asyncio.gather(*burst)]
-    assert {result.outcome for result in late} == {"refused"}
+    assert {result.outcome for result in late} == {"refused"}, "The places did not stay full."
     assert set(outcomes) == {"answered", "refused"} and outcomes.count("answered") <= MAX_STREAMS
     quick = 1000 * median(result.seconds for result in late)
     return f"{outcomes.count('refused')} of {len(burst)} more refused; one takes {quick:.1f} ms"
