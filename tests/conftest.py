@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from django.apps import apps
 from django.core.cache import cache
 from django.db import connection, connections, transaction
+from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 from pytest_asyncio import is_async_test
 
@@ -91,6 +92,13 @@ def pytest_runtest_protocol(item):
         if "playwright" in item.fixturenames:
             patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         return (yield)
+
+
+@pytest.fixture(autouse=True)
+def _english():
+    """A request leaves its language active in the thread that made it."""
+    yield
+    translation.deactivate()
 
 
 @pytest.fixture(scope="session")
