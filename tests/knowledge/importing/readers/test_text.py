@@ -123,17 +123,20 @@ def test_variable_is_reported_and_the_last_change_dates_the_page():
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"),
-    [("грн", "cp1251"), ("р.", "cp1251"), ("元", "gbk"), ("ر.س", "cp1256"), ("€ à Noël", "cp1252")],
+    ("words", "encoding"),
+    [("Иван", "cp1251"), ("假期", "gbk"), ("نعم", "cp1256"), ("José", "cp1252"), ("José", "utf-8")],
 )
-def test_one_familiar_word_tells_the_encoding(word, encoding):
-    assert pieces("a.txt", f"Desk 20 {word}".encode(encoding)) == [("a", f"Desk 20 {word}")]
+def test_one_word_can_tell_the_encoding(words, encoding):
+    assert pieces("a.txt", f"Desk {words}".encode(encoding)) == [("a", f"Desk {words}")]
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("да", "cp1251"), ("是", "gbk"), ("لا", "cp1256")])
-def test_one_short_word_that_does_not_is_refused_with_its_readings(word, encoding):
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("грн", "cp1251"), ("да", "cp1251"), ("是", "gbk"), ("لا", "cp1256"), ("à", "cp1252")],
+)
+def test_one_that_does_not_is_refused_with_its_readings(word, encoding):
     with pytest.raises(Refused, match=f"{word}.*UTF-8"):
-        pieces("a.txt", f"Desk: {word}".encode(encoding))
+        pieces("a.txt", f"Desk 20 {word}".encode(encoding))
 
 
 @pytest.mark.parametrize(
