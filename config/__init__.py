@@ -1,3 +1,3 @@
 """Settings, routes, the server and the commands that run it."""
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
