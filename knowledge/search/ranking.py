@@ -1,6 +1,6 @@
 """How keywords and vectors become one score, and which passages are worth returning.
 
-The constants are the same for every embedder. `docs/search.md` says how they were chosen.
+The constants are the same for every embedder. `docs/search-quality.md` says how they were chosen.
 """
 
 import numpy as np
