@@ -1,8 +1,6 @@
-import runpy
-
 import pytest
 
-from tests.servers import ROOT
+from tests.rereading import settings_afresh
 
 
 @pytest.fixture
@@ -10,7 +8,7 @@ def load(monkeypatch):
     def load(**env):
         for name, value in env.items():
             monkeypatch.setenv(name, value)
-        return runpy.run_path(ROOT / "config/settings.py")
+        return settings_afresh()
 
     return load
 

@@ -1,13 +1,13 @@
 """The manual's links lead somewhere, and its settings are the product's."""
 
 import re
-import runpy
 from urllib.parse import urlsplit
 
 import pytest
 
 from config import environment, values
 from tests.docs.pages import PAGES, anchors, select
+from tests.rereading import settings_afresh
 from tests.servers import ROOT
 
 
@@ -44,7 +44,7 @@ def variables(monkeypatch):
 
     for module in (environment, values):
         monkeypatch.setattr(module, "text", noting)
-    runpy.run_path(ROOT / "config/settings.py")
+    settings_afresh()
     return names
 
 

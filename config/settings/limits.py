@@ -1,0 +1,15 @@
+"""How much may be asked, spent and sent."""
+
+from config import values
+
+PARLOIR_RATE_STAFF = values.rate("PARLOIR_RATE_STAFF", "20/m")
+PARLOIR_RATE_PUBLIC = values.rate("PARLOIR_RATE_PUBLIC", "6/m")
+PARLOIR_RATE_TTS = values.rate("PARLOIR_RATE_TTS", "120/m")
+RATELIMIT_IP_META_KEY = "assistant.accounts.addresses.client_address"
+PARLOIR_DAILY_TOKENS_PUBLIC = values.number("PARLOIR_DAILY_TOKENS_PUBLIC", 10_000_000)
+PARLOIR_DAILY_TOKENS_USER = values.number("PARLOIR_DAILY_TOKENS_USER", 2_000_000)
+PARLOIR_MONTHLY_BUDGET = values.number("PARLOIR_MONTHLY_BUDGET", 0)
+PARLOIR_CHECKS_AT_ONCE = values.number("PARLOIR_CHECKS_AT_ONCE", 4, least=1)
+PARLOIR_MAX_STREAMS = values.number("PARLOIR_MAX_STREAMS", 1000, least=1)
+PARLOIR_GRACE_SECONDS = values.number("PARLOIR_GRACE_SECONDS", 25)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
