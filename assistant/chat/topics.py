@@ -1,10 +1,9 @@
 """A question's topic, which is its text in a normal form, and whether that is only small talk."""
 
 import re
-import unicodedata
 
-# Accents, Arabic vowel marks and tatweel.
-MARKS = re.compile(r"[\u0300-\u036f\u0640\u064b-\u065f\u0670]")
+from assistant.models.words import without_marks
+
 # Spaces, punctuation, symbols and emoji.
 SEPARATORS = re.compile(
     r"[\x00-/:-@\[-`{-\xbf\u060c\u061b\u061f\u06d4\u2000-\u2bff\u3000-\u303f\ufe00-\ufe0f"
@@ -49,7 +48,7 @@ CHINESE_PHRASES = (
 
 
 def _fold(text: str) -> str:
-    bare = MARKS.sub("", unicodedata.normalize("NFKD", text))
+    bare = without_marks(text)
     return bare.replace("Σ", "σ").lower()  # `lower` alone spells a final sigma differently
 
 

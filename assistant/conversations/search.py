@@ -1,7 +1,6 @@
 """Finds a user's own conversations, by the words of a title or of one question with its answer."""
 
 import re
-import unicodedata
 from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +12,7 @@ from django.contrib.postgres.search import SearchQuery
 from assistant.chat import withheld
 from assistant.conversations import threads
 from assistant.models import Turn, Wording
-from assistant.models.words import ARTICLE, HAN, LONGEST_WORD, MARKS, SEPARATORS
+from assistant.models.words import ARTICLE, HAN, LONGEST_WORD, SEPARATORS, without_marks
 
 SHOWN = 40
 TURNS_READ = 1000  # the latest that match
@@ -83,7 +82,7 @@ def _turns(user: User, query: SearchQuery, words: list[str]) -> dict[UUID, int]:
 
 
 def _fold(text: str) -> str:
-    return re.sub(MARKS, "", unicodedata.normalize("NFKD", text).lower())
+    return without_marks(text).lower()
 
 
 def words_of(text: str) -> list[str]:

@@ -4,11 +4,14 @@ They have no case or accents. Chinese gives every pair of characters, and an Ara
 with and without its article.
 """
 
+import re
+import unicodedata
+
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 
 # Python and PostgreSQL read these patterns alike.
-MARKS = r"[\u0300-\u036f\u0640\u064b-\u065f\u0670]"
+MARKS = r"[\u0300-\u036f\u0640\u064b-\u065f\u0670]"  # accents, Arabic vowel marks and tatweel
 SEPARATORS = (
     r"[\u0001-/:-@\u005b-`\u007b-\u00bf\u060c\u061b\u061f\u06d4\u2000-\u2bff\u3000-\u303f"
     r"\ufe00-\ufe0f\U0001f000-\U0001faff]+"
@@ -16,6 +19,11 @@ SEPARATORS = (
 HAN = r"[\u3040-\u9fff]"
 ARTICLE = r"(?:[\u0648\u0641\u0628\u0643]?\u0627\u0644|\u0644\u0644)"
 LONGEST_WORD = 40
+
+
+def without_marks(text: str) -> str:
+    """Stored words and the keys of gaps both rest on this: a change needs a migration."""
+    return re.sub(MARKS, "", unicodedata.normalize("NFKD", text))
 
 
 def _words(text: str) -> str:

@@ -1,9 +1,9 @@
 """Whether a text has a phrase, however it is set, and whether it reads as a refusal."""
 
 import re
-import unicodedata
 
 from assistant.chat import topics
+from assistant.models.words import without_marks
 
 OPENING = 240  # characters: a later "I don't know" qualifies an answer
 _PLAIN = str.maketrans("‘’ʼ“”«»‐‑–—", '\'\'\'""""----', "*_`\\\u200b\u200e\u200f")
@@ -39,6 +39,6 @@ def refuses(reply: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    bare = topics.MARKS.sub("", unicodedata.normalize("NFKD", text)).casefold().translate(_PLAIN)
+    bare = without_marks(text).casefold().translate(_PLAIN)
     bare = re.sub(r"\d", lambda digit: str(int(digit[0])), " ".join(bare.split()))
     return _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), bare)
