@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -18,6 +18,7 @@ from assistant.api.base import View, validated
 from assistant.api.errors import RETRY_SECONDS, Refusal
 from assistant.api.fields import UploadField
 from assistant.api.limits import Limit
+from assistant.api.openapi import error_response
 from assistant.chat.attachments import keeping, reading
 from assistant.models import Attachment
 from knowledge.importing import limits
@@ -43,10 +44,6 @@ class AttachmentSerializer(serializers.Serializer):
     unread = serializers.CharField(allow_blank=True, help_text="What could not be read.")
 
 
-def _error(description: str) -> OpenApiResponse:
-    return OpenApiResponse({"$ref": "#/components/schemas/Error"}, description)
-
-
 class Attachments(View):
     limit = Limit("attachments", "60/m")  # a file must not spend a question
     parser_classes = [MultiPartParser]
@@ -55,9 +52,11 @@ class Attachments(View):
         request=UploadSerializer,
         responses={
             201: AttachmentSerializer,
-            400: _error("The file cannot be read, or has too much text."),
-            413: _error("The file is over 25 MB, or the user has no room."),
-            415: _error("The body is not a form, or the name is not that of a supported file."),
+            400: error_response("The file cannot be read, or has too much text."),
+            413: error_response("The file is over 25 MB, or the user has no room."),
+            415: error_response(
+                "The body is not a form, or the name is not that of a supported file."
+            ),
         },
     )
     def post(self, request: Request) -> Response:

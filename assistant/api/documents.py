@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied as Forbidden
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.parsers import MultiPartParser
@@ -20,6 +20,7 @@ from assistant.api.errors import Refusal
 from assistant.api.fields import UploadField
 from assistant.api.formats import JSONParser
 from assistant.api.limits import Limit
+from assistant.api.openapi import error_response
 from knowledge.importing import limits
 from knowledge.importing.formats import FORMATS, media_type_of, reader_for
 from knowledge.importing.limits import Refused
@@ -87,11 +88,9 @@ class MayPush(BasePermission):
         return request.user.is_authenticated and request.user.has_perms(names)
 
 
-def _error(description: str) -> OpenApiResponse:
-    return OpenApiResponse({"$ref": "#/components/schemas/Error"}, description)
-
-
-FORBIDDEN = _error("The user lacks a permission on documents, or may not edit the collection.")
+FORBIDDEN = error_response(
+    "The user lacks a permission on documents, or may not edit the collection."
+)
 
 
 class PushedDocument(View):
@@ -109,10 +108,10 @@ class PushedDocument(View):
         responses={
             200: PushedSerializer,
             201: PushedSerializer,
-            400: _error("A field is invalid, or the file cannot be read."),
+            400: error_response("A field is invalid, or the file cannot be read."),
             403: FORBIDDEN,
-            413: _error("The file is over 25 MB, or the JSON is over 1 MiB."),
-            415: _error("Neither the media type nor the name is that of a supported file."),
+            413: error_response("The file is over 25 MB, or the JSON is over 1 MiB."),
+            415: error_response("Neither the media type nor the name is that of a supported file."),
         },
     )
     def put(self, request: Request, key: str) -> Response:
@@ -144,7 +143,9 @@ class PushedDocument(View):
         }
         return Response(body, 201 if stored.status == ImportStatus.ADDED else 200)
 
-    @extend_schema(responses={204: None, 400: _error("The key is invalid."), 403: FORBIDDEN})
+    @extend_schema(
+        responses={204: None, 400: error_response("The key is invalid."), 403: FORBIDDEN}
+    )
     def delete(self, request: Request, key: str) -> Response:
         """Withdraw a document. A key that has none is no error."""
         push.withdraw(cast(User, request.user), _checked(key))

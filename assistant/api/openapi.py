@@ -4,6 +4,7 @@ from typing import Any
 
 from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import OpenApiResponse
 
 from assistant.api.errors import OPENAI_PATH, STAFF_PATHS
 from assistant.api.watching import MOST_KEYS
@@ -73,6 +74,11 @@ class Bearer(OpenApiAuthenticationExtension):
 class Cookie(SessionScheme):
     name = "session"
     priority = 1
+
+
+def error_response(description: str) -> OpenApiResponse:
+    """For a view whose error means more than `ERRORS` says."""
+    return OpenApiResponse({"$ref": "#/components/schemas/Error"}, description)
 
 
 def add_streams(result: Json, **kwargs: Any) -> Json:
