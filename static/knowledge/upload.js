@@ -1,5 +1,7 @@
 // The upload page: shows how much has been sent, then follows each file until it is indexed.
 
+import { poller } from "../admin-site/polling.js";
+
 const form = /** @type {HTMLFormElement} */ (document.querySelector("#upload"));
 const files = /** @type {HTMLInputElement} */ (form.querySelector("[type=file]"));
 const submit = /** @type {HTMLInputElement} */ (form.querySelector("[type=submit]"));
@@ -7,7 +9,6 @@ const progress = /** @type {HTMLProgressElement} */ (form.querySelector("progres
 const failure = /** @type {HTMLElement} */ (form.querySelector("[role=alert]"));
 const outcomes = /** @type {HTMLElement} */ (document.querySelector("#outcomes"));
 const FORM_BYTES = 64 * 1024; // what a request holds besides the files
-let timer = 0;
 
 /**
  * Take the outcomes from a fresh copy of this page. False if it is another page, such as sign-in.
@@ -19,18 +20,12 @@ function show(html) {
   return Boolean(fresh);
 }
 
-function follow(delay = 300) {
-  clearTimeout(timer);
-  if (!outcomes.querySelector("[data-busy]")) return;
-  timer = setTimeout(async () => {
-    try {
-      show(await (await fetch(location.href, { signal: AbortSignal.timeout(10_000) })).text());
-    } catch {
-      // The server may be restarting: the next turn asks again.
-    }
-    follow(Math.min(delay * 1.3, 5000));
-  }, delay);
+/** @param {AbortSignal} signal */
+async function refresh(signal) {
+  show(await (await fetch(location.href, { signal })).text());
 }
+
+const follow = poller(outcomes, refresh, 300, 5000);
 
 files.addEventListener("change", () => {
   const chosen = [...(files.files ?? [])];
