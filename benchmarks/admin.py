@@ -3,7 +3,6 @@
 It fails when a page takes more than 300 ms, or its queries grow with the size.
 """
 
-import os
 import re
 import statistics
 import sys
@@ -12,26 +11,24 @@ from datetime import timedelta
 from html import unescape
 from pathlib import Path
 
-import django
+from benchmarks import throwaway  # noqa: F401
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")  # a throwaway database
-django.setup()
+# isort: split
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.models import Group, User
+from django.db import connection, transaction
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+from knox.models import AuthToken
 
-from django.conf import settings  # noqa: E402
-from django.contrib import admin  # noqa: E402
-from django.contrib.auth.models import Group, User  # noqa: E402
-from django.db import connection, transaction  # noqa: E402
-from django.test import Client  # noqa: E402
-from django.test.utils import CaptureQueriesContext  # noqa: E402
-from django.utils import timezone  # noqa: E402
-from knox.models import AuthToken  # noqa: E402
-
-from assistant.contrib.hr import sample  # noqa: E402
-from assistant.conversations.answers import REACH, index_answers  # noqa: E402
-from assistant.models import Conversation, Gap, Handoff, Price, Turn  # noqa: E402
-from config.database import postgres, schema  # noqa: E402
-from knowledge.models import Document, Fragment  # noqa: E402
-from prompts.models import Prompt  # noqa: E402
+from assistant.contrib.hr import sample
+from assistant.conversations.answers import REACH, index_answers
+from assistant.models import Conversation, Gap, Handoff, Price, Turn
+from config.database import postgres, schema
+from knowledge.models import Document, Fragment
+from prompts.models import Prompt
 
 SMALL, LARGE, BUDGET_MS, RUNS = 2000, 200_000, 300, 5
 SEARCHES = ["opening hours", "退货", "nowhere", "staff1", "the answer", "c nowhere"]

@@ -3,23 +3,20 @@
 It fails when a search takes more than 100 ms, from request to response.
 """
 
-import os
 import random
 import statistics
 import sys
 import time
 
-import django
+from benchmarks import throwaway  # noqa: F401
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # a database that is thrown away
-django.setup()
+# isort: split
+from django.contrib.auth.models import User
+from django.db import connection
+from django.test import Client
 
-from django.contrib.auth.models import User  # noqa: E402
-from django.db import connection  # noqa: E402
-from django.test import Client  # noqa: E402
-
-from assistant.models import Conversation, Turn  # noqa: E402
-from config.database import postgres, schema  # noqa: E402
+from assistant.models import Conversation, Turn
+from config.database import postgres, schema
 
 BUDGET_MS, RUNS, TURNS, BATCH = 100, 7, 3, 500
 # Each language's letters, and a phrase that is in every one of its answers.

@@ -4,29 +4,27 @@ Run: python -m benchmarks.mcp_tools [CALLS]
 """
 
 import asyncio
-import os
 import subprocess
 import sys
 import time
 from statistics import median
 
 import aiohttp
-import django
 import uvloop
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # a throwaway database
-django.setup()
+from benchmarks import throwaway  # noqa: F401
 
-from django.contrib.auth.models import User  # noqa: E402
-from django.core.management import call_command  # noqa: E402
+# isort: split
+from django.contrib.auth.models import User
+from django.core.management import call_command
 
-from assistant.database import visit  # noqa: E402
-from assistant.tools import ToolContext, registry, runner  # noqa: E402
-from assistant.tools.mcp import remote  # noqa: E402
-from config.database import postgres  # noqa: E402
-from tests.assistant.tools.mcp.conftest import connect  # noqa: E402
-from tests.programs import listening  # noqa: E402
-from tests.servers import eventually, free_port  # noqa: E402
+from assistant.database import visit
+from assistant.tools import ToolContext, registry, runner
+from assistant.tools.mcp import remote
+from config.database import postgres
+from tests.assistant.tools.mcp.conftest import connect
+from tests.programs import listening
+from tests.servers import eventually, free_port
 
 CALLS = int(sys.argv[1]) if sys.argv[1:] else 300
 VERSION = "2026-07-28"

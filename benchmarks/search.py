@@ -6,33 +6,31 @@ others are in 49 restricted collections, each open to one of 20 groups.
 """
 
 import argparse
-import os
 import shutil
 import threading
 import time
 from pathlib import Path
 
-import django
 import numpy as np
 import psutil
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-django.setup()
+from benchmarks import throwaway  # noqa: F401
 
-from django.conf import settings  # noqa: E402
-from django.contrib.auth.models import Group  # noqa: E402
-from django.core.management import call_command  # noqa: E402
-from django.db import connection  # noqa: E402
+# isort: split
+from django.conf import settings
+from django.contrib.auth.models import Group
+from django.core.management import call_command
+from django.db import connection
 
-from config.database import postgres  # noqa: E402
-from knowledge.access import Access  # noqa: E402
-from knowledge.embedding import choice  # noqa: E402
-from knowledge.embedding.protocol import literal, unit_vectors  # noqa: E402
-from knowledge.models import Collection, Fragment, Version  # noqa: E402
-from knowledge.search import candidates, freshness  # noqa: E402
-from knowledge.search.hybrid import search  # noqa: E402
-from knowledge.search.index import Index  # noqa: E402
-from knowledge.search.passages import Budget  # noqa: E402
+from config.database import postgres
+from knowledge.access import Access
+from knowledge.embedding import choice
+from knowledge.embedding.protocol import literal, unit_vectors
+from knowledge.models import Collection, Fragment, Version
+from knowledge.search import candidates, freshness
+from knowledge.search.hybrid import search
+from knowledge.search.index import Index
+from knowledge.search.passages import Budget
 
 QUESTIONS, DIMENSIONS, COLLECTIONS, GROUPS = 200, 768, 50, 20
 BUDGET = Budget(settings.PARLOIR_PASSAGE_CHARACTERS)

@@ -4,24 +4,21 @@ python -m benchmarks.support
 """
 
 import asyncio
-import os
 import resource
 import statistics
 import time
 from functools import partial
 
-import django
+from benchmarks import throwaway  # noqa: F401
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # a database that is thrown away
-django.setup()
+# isort: split
+from django.contrib.auth.models import User
+from django.db import connection
+from django.test import Client
 
-from django.contrib.auth.models import User  # noqa: E402
-from django.db import connection  # noqa: E402
-from django.test import Client  # noqa: E402
-
-from assistant.conversations import retention  # noqa: E402
-from assistant.models import Conversation, Digest, Handoff, ToolCall, Turn  # noqa: E402
-from config.database import postgres, schema  # noqa: E402
+from assistant.conversations import retention
+from assistant.models import Conversation, Digest, Handoff, ToolCall, Turn
+from config.database import postgres, schema
 
 INBOX = "/admin/assistant/handoff/"
 PASSAGE = {"n": 1, "title": "Delivery", "url": None, "content": "Parcels arrive soon. " * 30}

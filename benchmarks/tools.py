@@ -4,23 +4,20 @@ Run: python -m benchmarks.tools
 """
 
 import asyncio
-import os
 import time
 
-import django
+from benchmarks import throwaway  # noqa: F401
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # a throwaway database
-django.setup()
+# isort: split
+from django.core.management import call_command
+from django.db import connection, transaction
 
-from django.core.management import call_command  # noqa: E402
-from django.db import connection, transaction  # noqa: E402
-
-from assistant.contrib.hr import sample  # noqa: E402
-from assistant.contrib.hr.onboarding.plan import Plan  # noqa: E402
-from assistant.database import visit  # noqa: E402
-from assistant.tools import registry, runner, spreadsheet_rows  # noqa: E402
-from config.database import postgres  # noqa: E402
-from tests.company import context  # noqa: E402
+from assistant.contrib.hr import sample
+from assistant.contrib.hr.onboarding.plan import Plan
+from assistant.database import visit
+from assistant.tools import registry, runner, spreadsheet_rows
+from config.database import postgres
+from tests.company import context
 
 CALLS = 300
 
