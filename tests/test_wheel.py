@@ -1,3 +1,5 @@
+"""What a wheel and an editable install hold."""
+
 import gettext
 import shutil
 import zipfile

@@ -1,3 +1,5 @@
+"""Fixtures that the assistant's tests share."""
+
 from functools import partial
 
 import pytest

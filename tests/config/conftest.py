@@ -1,3 +1,5 @@
+"""A way to run the `parloir` command."""
+
 import os
 import subprocess
 import sys

@@ -1,3 +1,5 @@
+"""Limits hold while Redis is away."""
+
 import signal
 import time
 import tracemalloc

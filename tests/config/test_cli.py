@@ -1,3 +1,5 @@
+"""The `parloir` command's version and help."""
+
 from tests.servers import ROOT
 
 

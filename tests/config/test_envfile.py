@@ -1,3 +1,5 @@
+"""Reading the file of variables."""
+
 import pytest
 
 from config import envfile

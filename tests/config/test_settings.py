@@ -1,3 +1,5 @@
+"""Django's async-safety check is on."""
+
 import pytest
 from django.contrib.auth.models import User
 from django.core.exceptions import SynchronousOnlyOperation

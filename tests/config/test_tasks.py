@@ -1,3 +1,5 @@
+"""Jobs whose worker died are retried."""
+
 import pytest
 from asgiref.sync import async_to_sync
 from django.db import connection

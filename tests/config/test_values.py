@@ -1,3 +1,5 @@
+"""Settings from the environment: their defaults, and the values that are refused."""
+
 import pytest
 
 from tests.rereading import settings_afresh

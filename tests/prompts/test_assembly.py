@@ -1,3 +1,5 @@
+"""The order of a prompt's layers."""
+
 import pytest
 from django.db import IntegrityError
 

@@ -1,3 +1,5 @@
+"""Signing in with a password: lockouts, resets and tokens."""
+
 import re
 from datetime import timedelta
 

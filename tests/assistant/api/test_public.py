@@ -1,3 +1,5 @@
+"""The visitors' routes: what they reach, and their limits."""
+
 import json
 
 import pytest

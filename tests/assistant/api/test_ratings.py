@@ -1,3 +1,5 @@
+"""Rating an answer, and who may."""
+
 from assistant.models import Turn
 from tests.clients import abearer
 

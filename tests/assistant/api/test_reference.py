@@ -1,3 +1,5 @@
+"""The OpenAPI schema holds for real requests, and its page draws."""
+
 import re
 from urllib.parse import urlencode
 

@@ -1,3 +1,5 @@
+"""How many answers are written at once, and for whom."""
+
 import asyncio
 import threading
 from contextlib import asynccontextmanager

@@ -1,3 +1,5 @@
+"""The staff's routes: credentials, limits and bad requests."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""Streamed answers under silence, load and clients that leave."""
+
 import asyncio
 import json
 import threading

@@ -1,3 +1,5 @@
+"""What the model is told of earlier turns."""
+
 from hypothesis import given
 from hypothesis import strategies as st
 

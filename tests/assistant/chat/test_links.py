@@ -1,3 +1,5 @@
+"""Which addresses in a reply stay links, whole or streamed."""
+
 import re
 import time
 

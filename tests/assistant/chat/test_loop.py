@@ -1,3 +1,5 @@
+"""The loop of model and tools, and each way in which it ends."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""A reply's Markdown becomes safe HTML."""
+
 import re
 from html import unescape
 from html.parser import HTMLParser

@@ -1,3 +1,5 @@
+"""When a person is offered, and how the model's mark is hidden."""
+
 from assistant.chat import links, offers
 from assistant.models import Handoff
 from prompts.guardrails import OFFER

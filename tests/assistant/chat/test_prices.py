@@ -1,3 +1,5 @@
+"""What tokens cost, and how an amount reads."""
+
 from datetime import date
 from decimal import Decimal
 

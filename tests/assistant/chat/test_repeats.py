@@ -1,3 +1,5 @@
+"""Visitors' repeated opening questions are answered from memory."""
+
 import pytest
 
 from knowledge.models import Fragment

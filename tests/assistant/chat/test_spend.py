@@ -1,3 +1,5 @@
+"""The daily caps on tokens."""
+
 import asyncio
 import threading
 

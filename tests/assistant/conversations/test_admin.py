@@ -1,3 +1,5 @@
+"""Searching and exporting conversations in admin."""
+
 import csv
 import io
 from datetime import timedelta

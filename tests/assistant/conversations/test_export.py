@@ -1,3 +1,5 @@
+"""A user's download of their own conversations."""
+
 import pytest
 from django.contrib.auth.models import User
 

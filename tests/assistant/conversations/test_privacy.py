@@ -1,3 +1,5 @@
+"""Which permission shows what staff have asked."""
+
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission, User

@@ -1,3 +1,5 @@
+"""What is forgotten, and when."""
+
 from datetime import timedelta
 
 import pytest

@@ -1,3 +1,5 @@
+"""Loading, asking and removing the sample data."""
+
 from io import StringIO
 
 import pytest

@@ -1,3 +1,5 @@
+"""A mailbox, a worker and the inbox's pages for hand-off tests."""
+
 from email import message_from_bytes, policy
 
 import pytest

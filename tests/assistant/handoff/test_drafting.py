@@ -1,3 +1,5 @@
+"""Drafts of a person's reply, and what they may draw on."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""Reading, assigning and closing hand-offs."""
+
 from datetime import timedelta
 
 from django.contrib.admin.models import LogEntry

@@ -1,3 +1,5 @@
+"""The link that leads a visitor back to their thread."""
+
 from datetime import timedelta
 
 from assistant.handoff import links

@@ -1,3 +1,5 @@
+"""Waiting clients hear of changes to their hand-offs."""
+
 import asyncio
 import json
 from contextlib import AsyncExitStack

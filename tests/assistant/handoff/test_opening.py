@@ -1,3 +1,5 @@
+"""Opening a hand-off once, and withdrawing it."""
+
 import asyncio
 import uuid
 

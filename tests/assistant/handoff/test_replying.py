@@ -1,3 +1,5 @@
+"""How a person's reply reaches the asker."""
+
 from concurrent.futures import ThreadPoolExecutor
 from smtplib import SMTPException
 

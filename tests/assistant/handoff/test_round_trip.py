@@ -1,3 +1,5 @@
+"""From a visitor's request for a person to the reply, end to end."""
+
 import re
 
 import psycopg

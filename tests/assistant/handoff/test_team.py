@@ -1,3 +1,5 @@
+"""Who is told of a hand-off, and what the e-mail holds."""
+
 import sys
 from datetime import timedelta
 from smtplib import SMTPException

@@ -1,3 +1,5 @@
+"""The costs page and the monthly budget."""
+
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 

@@ -1,3 +1,5 @@
+"""The dashboard's figures and warnings."""
+
 from datetime import UTC, datetime, time, timedelta
 
 from django.contrib.auth.models import Group

@@ -1,3 +1,5 @@
+"""Each turn is counted once, into tallies and gaps."""
+
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor

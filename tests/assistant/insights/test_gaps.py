@@ -1,3 +1,5 @@
+"""How knowledge gaps open, group and close."""
+
 from assistant.insights.grouping import group_old_gaps
 from assistant.models import Assistant, Conversation, Digest, Gap, Status, Turn
 from knowledge.models import Collection, Document, Fragment

@@ -1,3 +1,5 @@
+"""Telling what was heard from the reply, however the text is split."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

@@ -1,3 +1,5 @@
+"""Trying each model service, and saying what to fix."""
+
 import pytest
 from django.core.management import CommandError, call_command
 

@@ -1,3 +1,5 @@
+"""Editing and restoring prompts in admin."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

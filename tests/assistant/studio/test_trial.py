@@ -1,3 +1,5 @@
+"""Trying a draft beside the live version."""
+
 from datetime import date
 
 import pytest

@@ -1,3 +1,5 @@
+"""A registry of each test's own, and a way to run a tool."""
+
 from copy import copy
 
 import pytest

@@ -1,3 +1,5 @@
+"""From a typed function to a tool."""
+
 from datetime import date
 from typing import Annotated, Literal
 

@@ -1,3 +1,5 @@
+"""Which tools a user is offered, and what is said about the user."""
+
 import asyncio
 import threading
 from datetime import datetime, timedelta

@@ -1,3 +1,5 @@
+"""What a tool returns becomes JSON, and leaks nothing."""
+
 import itertools
 import json
 import uuid

@@ -1,3 +1,5 @@
+"""Running a tool: threads, transactions and timeouts."""
+
 import asyncio
 import sys
 import threading

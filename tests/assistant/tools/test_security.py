@@ -1,3 +1,5 @@
+"""Row security holds even for a careless tool."""
+
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor

@@ -1,3 +1,5 @@
+"""Tool calls share their places fairly."""
+
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,3 +1,5 @@
+"""Browsers with a microphone, and an empty cache of speech."""
+
 from contextlib import ExitStack
 
 import pytest

@@ -1,3 +1,5 @@
+"""A clip is transcribed, translated and spoken."""
+
 import base64
 
 import pytest

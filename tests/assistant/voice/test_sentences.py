@@ -1,3 +1,5 @@
+"""Cutting streamed text into sentences to speak."""
+
 import pytest
 from hypothesis import given
 

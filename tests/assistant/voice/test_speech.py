@@ -1,3 +1,5 @@
+"""What may be spoken, its cache and its caps."""
+
 import base64
 import io
 import time

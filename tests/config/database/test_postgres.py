@@ -1,3 +1,5 @@
+"""The embedded PostgreSQL, and connections to it."""
+
 import os
 import shutil
 import subprocess

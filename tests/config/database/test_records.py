@@ -1,3 +1,5 @@
+"""A migration and its record commit together."""
+
 import pytest
 from django.apps import apps
 from django.db import connection, migrations, models

@@ -1,3 +1,5 @@
+"""Slow requests are dropped, and slow answers are not."""
+
 import asyncio
 from types import SimpleNamespace
 from unittest.mock import Mock

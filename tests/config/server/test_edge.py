@@ -1,3 +1,5 @@
+"""Proxies, host names, headers, probes and metrics."""
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 

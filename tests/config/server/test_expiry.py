@@ -1,3 +1,5 @@
+"""An idle server lets go of what has expired."""
+
 import asyncio
 import weakref
 

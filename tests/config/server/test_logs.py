@@ -1,3 +1,5 @@
+"""Logs hold no secret and no stored text."""
+
 import logging
 import sys
 

@@ -1,3 +1,5 @@
+"""Files stored together give the same rows as one by one, in fewer queries."""
+
 import datetime
 
 import pytest

@@ -1,3 +1,5 @@
+"""The readers' child processes: reuse, crashes and limits."""
+
 import os
 import subprocess
 import sys

@@ -1,3 +1,5 @@
+"""A file that cannot be read is refused with its cause."""
+
 import zipfile
 from contextlib import suppress
 from io import BytesIO

@@ -1,3 +1,5 @@
+"""Tables of contents and menus are left out."""
+
 import pytest
 
 from tests.knowledge.importing.files import pieces

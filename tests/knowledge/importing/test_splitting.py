@@ -1,3 +1,5 @@
+"""Splitting a document into fragments."""
+
 import re
 
 import pytest

@@ -1,3 +1,5 @@
+"""Importing a folder, and importing it again."""
+
 import json
 import os
 from io import StringIO

@@ -1,3 +1,5 @@
+"""What a source's pages repeat is kept once."""
+
 from pathlib import Path
 
 import pytest

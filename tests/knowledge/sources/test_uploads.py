@@ -1,3 +1,5 @@
+"""Uploading files in admin."""
+
 import pytest
 from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile

@@ -1,3 +1,5 @@
+"""An identity provider on loopback, and a browser's way through it."""
+
 import threading
 
 import pytest

@@ -1,3 +1,5 @@
+"""OpenAI's own client, pointed at our door."""
+
 import pytest
 from openai import AsyncOpenAI
 

@@ -1,3 +1,5 @@
+"""The company and the people of HR's tests."""
+
 import pytest
 from django.contrib.auth.models import Group, User
 

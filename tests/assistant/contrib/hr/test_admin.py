@@ -1,3 +1,5 @@
+"""Employees and leave requests in admin."""
+
 import re
 from datetime import date
 

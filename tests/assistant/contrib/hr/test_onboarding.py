@@ -1,3 +1,5 @@
+"""Importing employees and their balances."""
+
 import io
 import json
 import re

@@ -1,3 +1,5 @@
+"""The sample company."""
+
 from django.contrib.auth.models import User
 
 from assistant.contrib.hr.models import Employee

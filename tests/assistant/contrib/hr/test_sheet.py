@@ -1,3 +1,5 @@
+"""A sheet of employees reads the same however it was saved."""
+
 import csv
 import io
 

@@ -1,3 +1,5 @@
+"""HR's tools: who reads which record, and booking leave."""
+
 import asyncio
 from datetime import date, datetime, timedelta
 

@@ -1,3 +1,5 @@
+"""Ways to start and finish a run of checks."""
+
 import json
 import re
 from io import StringIO

@@ -1,3 +1,5 @@
+"""Making, importing and exporting checks in admin."""
+
 import io
 
 import openpyxl

@@ -1,3 +1,5 @@
+"""Running checks from the command line."""
+
 import time
 
 import pytest

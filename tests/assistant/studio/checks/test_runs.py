@@ -1,3 +1,5 @@
+"""Runs of checks: their reports, and who may start or see them."""
+
 from datetime import timedelta
 from uuid import uuid4
 

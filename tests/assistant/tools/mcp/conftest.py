@@ -1,3 +1,5 @@
+"""An MCP server on loopback, and its connection."""
+
 import pytest
 from asgiref.sync import async_to_sync
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""Office documents and slides read as they are shown."""
+
 from datetime import date, datetime
 from email.message import EmailMessage
 from io import BytesIO

@@ -1,3 +1,5 @@
+"""Headings, lists and tables of marked-up documents."""
+
 from io import BytesIO
 
 import pytest

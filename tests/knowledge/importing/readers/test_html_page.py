@@ -1,3 +1,5 @@
+"""A web page's encoding, date and hidden parts."""
+
 import pytest
 
 from knowledge.importing.blocks import Unread

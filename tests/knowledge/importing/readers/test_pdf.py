@@ -1,3 +1,5 @@
+"""A PDF's headings, date and visible text."""
+
 from io import BytesIO
 
 import pytest

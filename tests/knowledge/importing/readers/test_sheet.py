@@ -1,3 +1,5 @@
+"""Spreadsheets: tables, FAQs and the formats of cells."""
+
 import csv
 import re
 from datetime import date, time

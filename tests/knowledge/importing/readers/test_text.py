@@ -1,3 +1,5 @@
+"""Plain text and Markdown: encodings, titles and front matter."""
+
 import json
 
 import pytest
