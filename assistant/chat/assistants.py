@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 
 from assistant.chat.errors import Closed, Mismatch, NotFound, WrongSite
 from assistant.chat.question import Asker
@@ -57,10 +57,13 @@ def by_id(user: User | None, pk: int | None) -> Setup | None:
     return next(iter(_select(user, "a.id = %s", pk)), None)
 
 
-def for_member(groups: frozenset[str], pk: int | None) -> Setup | None:
+def for_member(groups: list[Group], pk: int | None) -> Setup | None:
     """The same for any staff member who is in these groups and no others."""
-    setup = by_id(None, pk)
-    return setup and replace(setup, groups=groups, admitted=_admits(setup.assistant, groups))
+    if not (setup := by_id(None, pk)):
+        return None
+    names = frozenset(group.name for group in groups)
+    access = Access.of_groups(groups, setup.collections)
+    return replace(setup, access=access, groups=names, admitted=_admits(setup.assistant, names))
 
 
 def named(asker: Asker, slug: str) -> Setup:

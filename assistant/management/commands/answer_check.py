@@ -108,10 +108,10 @@ def _from_file(file: Path) -> list[tuple[str, Check]]:
 
 
 async def _search(check: Check) -> CheckResult:
-    if not (setting := await visit(asking.setting_of, check)):
+    if not (setup := await visit(asking.setup_of, check)):
         return CheckResult(outcome=Outcome.NOT_RUN, reasons=[(judging.Reason.CLOSED, "")])
     vectors = await embed_query(check.question)
-    missed = await visit(watching.missing, check, setting[1], vectors)
+    missed = await visit(watching.missing, check, setup.access, vectors)
     if missed and vectors is None and embedder():
         return CheckResult(outcome=Outcome.NOT_RUN, reasons=[(judging.Reason.EMBEDDER, "")])
     return CheckResult(outcome=Outcome.FAILED if missed else Outcome.PASSED, reasons=missed)

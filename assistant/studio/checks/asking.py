@@ -26,7 +26,6 @@ from assistant.service import chat_model
 from assistant.studio import trial
 from assistant.studio.checks import judging
 from assistant.studio.checks.judging import Finding, Reason
-from knowledge.access import Access
 from knowledge.search import freshness
 from prompts import languages
 
@@ -69,19 +68,19 @@ async def each_of(items: Iterable[T], work: Callable[[T], Awaitable[None]]) -> N
             group.create_task(take())
 
 
-def setting_of(check: Check) -> tuple[Setup, Access] | None:
+def setup_of(check: Check) -> Setup | None:
     """None if the check has lost its asker or its assistant: no other ever takes their place."""
     if check.asker in {Who.VISITOR, Who.USER}:
         user = _user(check)
         if check.asker == Who.USER and not (user and user.is_active):
             return None
         setup = assistants.by_id(user, check.assistant_id)
-        return (setup, Access.of(user, setup.collections)) if setup and setup.usable else None
+        return setup if setup and setup.usable else None
     if check.asker == Who.GROUP and not check.group:
         return None
     groups = [check.group] if check.group and check.asker == Who.GROUP else []
-    setup = assistants.for_member(frozenset(each.name for each in groups), check.assistant_id)
-    return (setup, Access.of_groups(groups, setup.collections)) if setup and setup.usable else None
+    setup = assistants.for_member(groups, check.assistant_id)
+    return setup if setup and setup.usable else None
 
 
 def blank(check: Check) -> CheckResult:
@@ -114,13 +113,13 @@ async def ask(check: Check, draft: Draft, payer: User | None) -> CheckResult:
 async def _ask(
     check: Check, draft: Draft, payer: User | None, result: CheckResult, progress: Progress
 ) -> list[Finding]:
-    if not (setting := await visit(_prepare, check)):
+    if not (setup := await visit(_prepare, check)):
         return [(Reason.CLOSED, "")]
-    (setup, access), user = setting, _user(check)
+    user = _user(check)
     profile = draft.applied_to(await profile_of(user, setup))
     if check.asker in {Who.STAFF, Who.GROUP}:  # tools need a user, so these have none
         calls = settings.PARLOIR_MODEL_CALLS_STAFF
-        profile = replace(profile, access=access, guardrail="", model_calls=calls)
+        profile = replace(profile, guardrail="", model_calls=calls)
 
     question = Question(Asker(user), _language(check), check.question, auto=not check.lang)
     started = time.monotonic()
@@ -137,9 +136,9 @@ def _user(check: Check) -> User | None:
     return check.user if check.asker == Who.USER else None
 
 
-def _prepare(check: Check) -> tuple[Setup, Access] | None:
+def _prepare(check: Check) -> Setup | None:
     freshness.latest()
-    return setting_of(check)
+    return setup_of(check)
 
 
 def _judge(

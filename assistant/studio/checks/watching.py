@@ -64,9 +64,9 @@ def _due() -> list[Due]:
     for check in filter(judging.needs_search, checks):
         key = check.asker, check.group_id, check.user_id, check.assistant_id
         if key not in known:
-            known[key] = asking.setting_of(check)
-        if setting := known[key]:
-            access = setting[1]
+            known[key] = asking.setup_of(check)
+        if setup := known[key]:
+            access = setup.access
             within = None if access.collections is None else sorted(access.collections)
             state = f"{version} {within} {settings.PARLOIR_PASSAGE_CHARACTERS} "
             if check.searched != state + model:
