@@ -12,3 +12,4 @@ urlpatterns = [
 ]
 handler400 = "assistant.api.errors.bad_request"
 handler404 = "assistant.api.errors.not_found"
+handler500 = "assistant.api.errors.server_error"

@@ -1,7 +1,9 @@
 """Puts each failure in the API's terms. The cause of a fault of ours goes to the log."""
 
+import errno
 import logging
 import math
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -31,6 +33,7 @@ STAFF_PATHS = ("/api/v1/", OPENAI_PATH)
 API_PATHS = (*STAFF_PATHS, "/public/")
 OPENAI_CODES = {401: "invalid_api_key", 413: "request_too_large", 429: "rate_limit_exceeded"}
 RETRY_SECONDS = 2
+DISK_FULL = "The server's disk is full."
 CLOSED = gettext_lazy("This assistant is no longer available. Start a new conversation.")
 
 
@@ -78,6 +81,9 @@ def explain(error: Exception, *, staff: bool = False) -> exceptions.APIException
             return Refusal(413, f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes.")
         case SuspiciousOperation() | BadRequest():
             return Refusal(400, "The request is malformed, or has too many fields or files.")
+        case OSError() if _is_disk_full(error):
+            logger.error("A file could not be written: %s", error)
+            return Refusal(503, DISK_FULL)
         case Misconfigured():
             logger.error("The model is not set up correctly: %s", error)
             told = _("The assistant is not set up correctly. The server's log says why.")
@@ -143,3 +149,14 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith(API_PATHS):
         return as_response(exception)
     return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    # A form's files are copied to disk in the CSRF check, where no view can catch the failure.
+    if isinstance(error := sys.exception(), OSError) and _is_disk_full(error):
+        return as_response(error, request)
+    return defaults.server_error(request)
+
+
+def _is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -19,6 +19,7 @@ ERRORS = {
     "409": "The approval is no longer pending, or the turn cannot be replaced.",
     "410": "The conversation's assistant is no longer open to the caller.",
     "413": "The body is over 1 MiB.",
+    "414": "The address is over 16 KiB.",
     "415": "The body is not JSON.",
     "429": "A rate limit or daily cap is reached. See Retry-After.",
     "500": "The provider's key is missing or refused, or the model is unknown.",

@@ -1,14 +1,19 @@
 """Connections that cannot be held open by sending or reading slowly."""
 
 import asyncio
+import re
+from http import HTTPStatus
 from typing import Any
 
 from twisted.web import http
 
+from config.server import edge
 from config.server.requests import Request
 
 IDLE_SECONDS = 75  # longer than a proxy keeps an idle connection, so that it closes first
 READ_SECONDS = 60  # for a client to take what has been written to it
+LINGER_SECONDS = 5  # for a client to read a refusal
+REQUEST_LINE = re.compile(rb"([A-Z]{1,10}) (/[\w/.-]*)")
 
 
 class Channel(http.HTTPChannel):
@@ -23,6 +28,7 @@ class Channel(http.HTTPChannel):
         self.writable = asyncio.Event()
         self.writable.set()
         self._deadline: asyncio.TimerHandle | None = None
+        self._discarding = False
 
     def allow(self, seconds: float | None) -> None:
         """Drop the connection if its present phase lasts longer than this."""
@@ -37,6 +43,30 @@ class Channel(http.HTTPChannel):
         self.persistent = False
         if not self.requests:
             self.loseConnection()
+
+    def refuse(self, status: HTTPStatus, detail: str, method: bytes, path: bytes) -> None:
+        """Answer a request that will not reach the application."""
+        headers, body = edge.refusal(status, detail, path)
+        headers += [edge.identify(), (b"Connection", b"close")]
+        self.writeHeaders(b"HTTP/1.1", b"%d" % status, status.phrase.encode(), headers)
+        self.write(body)
+        edge.record(method.decode(), path, status.value, 0)
+
+    def lineLengthExceeded(self, line: bytes) -> None:
+        """Twisted would hang up without a word. Read on, or the client may miss the answer."""
+        self._discarding = True
+        self.allow(LINGER_SECONDS)
+        if self.requests:
+            status, part = HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "A header"
+        else:
+            status, part = HTTPStatus.REQUEST_URI_TOO_LONG, "The address"
+        method, path = start.groups() if (start := REQUEST_LINE.match(line)) else (b"-", b"-")
+        detail = f"{part} is too long: the limit is {self.MAX_LENGTH // 1024} KiB."
+        self.refuse(status, detail, method, path)
+
+    def dataReceived(self, data: bytes) -> None:
+        if not self._discarding:
+            super().dataReceived(data)
 
     def connectionMade(self) -> None:
         super().connectionMade()

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 from django.conf import settings
+from django.core.exceptions import BadRequest
 
 from assistant.accounts.addresses import is_trusted_peer
 from assistant.api import errors
@@ -49,6 +50,13 @@ class Edge:
 
         try:
             await self.application(scope, receive, send_with_id)
+        except (ValueError, OSError) as error:
+            # Django copies the body and decodes the headers before its own error handling begins.
+            if status != CLIENT_LEFT:
+                raise
+            refused = errors.explain(BadRequest() if isinstance(error, ValueError) else error)
+            code = refused.status_code
+            await respond(send_with_id, code, *refusal(code, str(refused), scope["raw_path"]))
         finally:
             record(scope["method"], scope["raw_path"], status, time.monotonic() - started)
 

@@ -15,8 +15,8 @@ from django.db import Error
 
 from assistant.accounts.sessions import SessionStore
 from assistant.api.authentication import bearer_of
+from assistant.api.errors import DISK_FULL
 from assistant.database import visit
-from config.server import edge
 from knowledge.importing.limits import FILE_BYTES, REQUEST_BYTES
 
 logger = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ class Request(WebRequest):
             self.content.flush()
         except OSError as error:
             logger.error("A request could not be kept in a temporary file: %s", error)
-            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, "The server's disk is full.")
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, DISK_FULL)
         if self.content.tell() > self._cap:
             self._refuse_size()
 
@@ -110,11 +110,7 @@ class Request(WebRequest):
         self.content = BytesIO()
         self.requestHeaders.removeHeader(b"Expect")
         path = self.channel._path.partition(b"?")[0]
-        headers, body = edge.refusal(status, detail, path)
-        headers += [edge.identify(), (b"Connection", b"close")]
-        self.channel.writeHeaders(b"HTTP/1.1", b"%d" % status, status.phrase.encode(), headers)
-        self.channel.write(body)
-        edge.record(self.channel._command.decode(), path, status.value, 0)
+        self.channel.refuse(status, detail, self.channel._command, path)
 
 
 def _may_upload(path: bytes, session_key: str, authorization: bytes) -> bool:

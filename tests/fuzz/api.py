@@ -13,7 +13,6 @@ import tempfile
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from urllib.parse import urlencode
 
 import httpx
 import schemathesis
@@ -68,10 +67,6 @@ def before_call(context, case, kwargs):
         kwargs["files"] = {"file": (random.choice(NAMES), ascii(case.body))}
     if "/documents/" in case.path and random.random() < 0.7:
         case.path_parameters["key"] = random.choice(NAMES)
-    if (
-        len(urlencode(case.query or {}, errors="replace")) > 15_000
-    ):  # Twisted reads no request line over 16 KiB
-        case.query = {}
     match case.body:
         case {"messages": list(messages)} if random.random() < 0.7:
             messages.append({"role": "user", "content": "And sick leave?"})

@@ -1,14 +1,13 @@
 """The OpenAPI schema holds for real requests, and its page draws."""
 
 import re
-from urllib.parse import urlencode
 
 import httpx
 from hypothesis import HealthCheck, Phase, given, settings
 
 from assistant.api.urls import urlpatterns
 from config.asgi import DIRECT
-from tests.clients import PUBLIC_STREAM, bearer
+from tests.clients import CHAT, PUBLIC_STREAM, bearer
 
 
 def test_generated_requests_meet_no_server_error_and_the_schema_holds(server):
@@ -32,10 +31,7 @@ def test_generated_requests_meet_no_server_error_and_the_schema_holds(server):
 
     @settings(max_examples=4, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     def send(case):
-        if (
-            len(urlencode(case.query or {}, errors="replace")) < 15_000
-        ):  # Twisted reads no request line over 16 KiB
-            case.call_and_validate(headers=headers, checks=checks)
+        case.call_and_validate(headers=headers, checks=checks)
 
     for operation in operations:
         for mode in schemathesis.GenerationMode:
@@ -50,6 +46,8 @@ def test_a_request_that_django_cannot_take_apart_is_the_callers_fault(server):
             client.get("/public/ai/handoff/events", params=fields),
             client.post("/api/v1/ai/attachments", files=[("file", ("a.txt", b"a"))] * 101),
             client.post(PUBLIC_STREAM, headers={"Content-Type": odd}),
+            client.post(CHAT, headers={"Content-Type": odd}),
+            client.get("/login", headers={"Content-Type": odd}),
         ]
         assert client.get("/api/docs", headers={"Accept": odd}).status_code == 200
     assert all(each.status_code == 400 and "malformed" in each.json()["detail"] for each in refused)

@@ -1,5 +1,8 @@
 """Proxies, host names, headers, probes and metrics."""
 
+import errno
+from unittest.mock import Mock
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -36,6 +39,23 @@ async def test_pages_and_the_api_carry_security_headers(db):
     for response in (page, api):
         assert response.headers["X-Content-Type-Options"] == "nosniff"
         assert response.headers["X-Frame-Options"] == "DENY"
+
+
+@pytest.mark.parametrize("path", ["/api/v1/ai/attachments", "/login"])
+@pytest.mark.parametrize(
+    "copy", ["tempfile.TemporaryFile", "django.core.files.temp.NamedTemporaryFile"]
+)
+async def test_an_upload_that_django_has_no_room_to_copy_is_told_so(
+    db, settings, monkeypatch, path, copy
+):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 10
+    async with in_process(headers=await abearer("ana"), cookies={"csrftoken": "a" * 32}) as client:
+        monkeypatch.setattr(copy, Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+        response = await client.post(path, files={"file": ("a.txt", b"The shop opens at nine.")})
+    assert (response.status_code, response.json()) == (
+        503,
+        {"detail": "The server's disk is full."},
+    )
 
 
 async def test_metrics_need_their_token(db, settings):

@@ -61,6 +61,15 @@ def test_refusal_comes_before_the_body_is_sent(server):
     assert exchange(server, head).startswith(b"HTTP/1.1 413")
 
 
+@pytest.mark.parametrize("size", [17_000, 4 * MIB])
+def test_an_address_or_a_header_that_is_too_long_is_told_so(server, size):
+    address = exchange(server, f"GET {PUBLIC_CHAT}?q={'a' * size} HTTP/1.1\r\n\r\n")
+    assert address.startswith(b"HTTP/1.1 414") and b"Allow-Origin: *" in address
+    assert address.endswith(b'{"detail":"The address is too long: the limit is 16 KiB."}')
+    header = exchange(server, f"GET / HTTP/1.1\r\nCookie: {'a' * size}\r\n\r\n")
+    assert header.startswith(b"HTTP/1.1 431")
+
+
 def test_admin_may_upload_more_up_to_its_own_limit(server, client):
     client.force_login(User.objects.create_superuser("root"))
     session = client.cookies["sessionid"].value
