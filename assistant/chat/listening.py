@@ -1,5 +1,6 @@
 """A spoken question: written down first, or by the same model call that answers it."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
@@ -9,16 +10,18 @@ from assistant.chat.events import Delta, Reset, Step, Transcript
 from assistant.chat.profiles import Profile
 from assistant.chat.progress import Progress
 from assistant.chat.question import Question
-from assistant.llm import Audio, Message, Reply, Text
+from assistant.llm import Audio, Message, ModelError, Reply, Text
 from assistant.llm.transcript import Splitter
 from assistant.models import Status
 from assistant.service import transcription_model
+
+logger = logging.getLogger(__name__)
 
 Events = AsyncIterator[Delta | Reset | Reply | Step | Transcript]
 
 
 async def in_writing(question: Question, progress: Progress, assistant: int | None) -> Question:
-    """The same question as if typed, for a chat model that cannot hear. Silence has no message."""
+    """The same question as if typed, by a call of its own. Silence has no message."""
     model = transcription_model()
     assert model and question.audio, "The doors refuse first."
     async with spend.metered(question.asker, model.name, "stt", assistant) as meter:
@@ -30,6 +33,15 @@ async def run(question: Question, profile: Profile, progress: Progress) -> Event
     leg = progress.leg
     async for event in _heard(question, profile, progress, listening=bool(question.audio)):
         yield event
+    if question.audio and leg.transcript is None:  # it answered without writing the question down
+        try:
+            said = (await in_writing(question, progress, profile.assistant)).message
+        except ModelError as error:
+            logger.warning("A spoken question could not be written down: %s", error)
+        else:
+            yield Transcript(said)
+            if not said and progress.status == Status.ANSWERED:
+                progress.status = Status.SILENT
     # A model may write the question down and stop there. Ask it again, in writing.
     wordless = progress.status == Status.ANSWERED and not leg.shown
     if leg.transcript and wordless and progress.model_calls == 1 < profile.model_calls:

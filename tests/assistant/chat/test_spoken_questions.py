@@ -64,12 +64,19 @@ async def test_history_keeps_the_transcript_and_never_the_audio(ask, standin):
     assert CLIP["data"] not in await stored() + str(standin.requests[1])
 
 
-async def test_model_that_ignores_the_format_still_answers_and_the_thread_goes_on(ask, standin):
-    standin.script(say("At nine."), say("At ten."))
+async def test_question_that_the_model_did_not_write_down_is_transcribed_apart(ask, standin):
+    standin.script(say("At nine."), say("When do you open?"), say("At ten."))
     first = await ask(audio=CLIP)
-    second = await ask("And on Sunday?", conversation=first["conversation"])
-    assert (first["reply"], second["reply"]) == ("At nine.", "At ten.")
-    assert first["transcript"] is None
+    assert (first["transcript"], first["reply"]) == ("When do you open?", "At nine.")
+    await ask("And on Sunday?", conversation=first["conversation"])
+    assert standin.requests[2]["contents"][0]["parts"] == [{"text": "When do you open?"}]
+
+
+async def test_answer_outlives_a_failure_of_that_transcription_but_not_silence(ask, standin):
+    standin.script(say("Invented."), say("NO_SPEECH"), say("At nine."), quota(per="Day"))
+    assert (await ask(audio=CLIP))["reply"] == "I did not hear anything. Please try again."
+    answer = await ask(audio=CLIP)
+    assert (answer["transcript"], answer["reply"], answer["degraded"]) == (None, "At nine.", False)
 
 
 async def test_model_that_only_writes_the_question_down_is_asked_it_in_writing(staff, standin):
