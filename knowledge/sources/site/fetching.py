@@ -28,6 +28,7 @@ AT_ONCE = 2
 ATTEMPTS = 4
 LONGEST_PAUSE = 600  # Seconds. A site that asks for more is left until the next run.
 REDIRECTS = 10
+TIMEOUTS = 2  # After so many in a row, the starting address is tried ahead of the queue.
 # Servers give these for any file that they do not know, so its name decides.
 VAGUE = {"application/octet-stream", "binary/octet-stream", "application/zip", "text/plain"}
 SYNONYMS = {
@@ -36,11 +37,16 @@ SYNONYMS = {
     "text/rtf": "application/rtf",
     "text/x-markdown": "text/markdown",
 }
+SLOW = _("The site took too long to answer.")
 PRIVATE = _("%(host)s is a private address. An operator can list it in PARLOIR_PRIVATE_SITES.")
 
 
 class Halted(Refused):
     """The run cannot go on, and what it saw of the site is not to be believed."""
+
+
+class TimedOut(Refused):
+    """One request, which may only be for a slow page."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,7 @@ class Client:
         self._loop = asyncio.new_event_loop()
         self._slots = asyncio.Semaphore(AT_ONCE)
         self._next = 0.0
+        self._timeouts = 0
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     @contextmanager
@@ -113,11 +120,26 @@ class Client:
         async with self._slots:
             for attempt in range(ATTEMPTS):
                 await self._take_turn()
-                reply = await self._request(url, headers, any_type)
+                try:
+                    reply = await self._request(url, headers, any_type)
+                except TimedOut:
+                    await self._halt_if_hung()
+                    raise
+                self._timeouts = 0
                 if (pause := _pause(reply, attempt)) is None:
                     break
                 self._next = max(self._next, time.monotonic() + pause)
             return reply
+
+    async def _halt_if_hung(self) -> None:
+        self._timeouts += 1
+        if self._timeouts % TIMEOUTS:
+            return
+        await self._take_turn()
+        try:
+            await self._request(self.start, {}, any_type=False)
+        except TimedOut:
+            raise Halted(SLOW) from None
 
     async def _take_turn(self) -> None:
         while (wait := self._next - time.monotonic()) > 0:
@@ -135,7 +157,7 @@ class Client:
                 wanted = response.status == HTTPStatus.OK and (any_type or media_type)
                 data = await self._body(response) if wanted else b""
         except TimeoutError:
-            raise Refused(_("The site took too long to answer.")) from None
+            raise TimedOut(SLOW) from None
         except (aiohttp.ClientError, ValueError) as error:
             if isinstance(error, aiohttp.ClientConnectorError) and _was_guarded(error):
                 raise Halted(PRIVATE, host=url.host) from None

@@ -79,6 +79,22 @@ def test_a_bomb_a_drip_and_half_a_page_are_refused(site, monkeypatch):
     assert stored() == ["Home"]
 
 
+def test_a_site_that_hangs_is_given_up_but_slow_pages_are_only_skipped(site):
+    def hang(request):
+        request.rfile.read()  # until the crawler leaves
+
+    home = page("Home", *"abcdefghijklmnop")
+    site.otherwise = lambda request: page(request.path)
+    site.pages = {"/": home, "/a": hang, "/b": hang}
+    outcomes = site.crawl(request_seconds=0.4)
+    assert (outcomes["/a"], outcomes["/b"], outcomes["/p"]) == ("refused", "refused", "added")
+    site.pages = {f"/{name}": hang for name in "abcdefghijklmnop"}
+    site.pages["/"] = lambda request: hang(request) if "/a" in site.asked else home
+    site.crawl(request_seconds=0.4)
+    assert site.details["/"] == "The site took too long to answer. Nothing was replaced or removed."
+    assert "/g" not in site.asked
+
+
 def test_secrets_go_to_the_site_alone(site, other):
     site.pages = {"/robots.txt": moved(f"{other.url}/robots.txt"), "/": page("Home")}
     site.crawl(header="X-Key: hush", password="ann:pw")
