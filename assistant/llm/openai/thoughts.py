@@ -42,7 +42,8 @@ class Sieve:
         self._wary = wary
         self._given = 0  # how much of `text` has been returned
         self._tail = ""  # may be the beginning of a tag
-        self._thinking = self._tagged = False
+        self._aside = ""  # from an opening tag in mid-answer, which may only be a mention
+        self._thinking = self._tagged = self._cut = False
 
     def trust(self) -> None:
         """The server sends thoughts in a field of their own."""
@@ -50,6 +51,7 @@ class Sieve:
 
     def cut(self) -> None:
         """The reply broke off, so what is still held may be thoughts."""
+        self._cut = True
         if self._wary and not self._tagged:
             self.text = self._tail = ""
 
@@ -70,6 +72,9 @@ class Sieve:
                 self._thinking, self._tagged = piece == OPEN, True
             elif not self._thinking:
                 self.text += piece if self.text else piece.lstrip()
+            self._aside = self._aside + piece if self._thinking and self.text else ""
+        if last and not self._cut:  # thoughts would have been closed
+            self.text, self._aside = self.text + self._aside, ""
         if self._wary and not (self._tagged or last):
             return ""
         new, self._given = self.text[self._given :], len(self.text)

@@ -106,6 +106,14 @@ def test_a_tag_between_backticks_is_part_of_the_answer():
         assert "".join(map(sieve.feed, thoughts + answer)) + sieve.feed("", last=True) == answer
 
 
+async def test_a_tag_in_mid_answer_that_is_never_closed_hides_nothing(model, standin):
+    pieces = ["It writes <thi", "nk> first", ", then answers."]
+    standin.script(say(pieces, gap=0.01), deltas(*pieces, finish="length"))
+    *text, reply = await streamed(model)
+    assert "".join(text) == reply.text == "".join(pieces)
+    assert (await streamed(model))[-1].text == "It writes "  # the rest may be thoughts
+
+
 async def test_thoughts_with_no_opening_tag_are_taken_back_and_then_held(model, standin):
     unopened = say(["Secret", "</think>Yes."], gap=0.05)
     standin.script(unopened, say("Plain."), unopened)
