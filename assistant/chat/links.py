@@ -5,6 +5,9 @@ A planted document can tell the model to put private text in an address, which a
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from unicodedata import normalize
+from urllib.parse import unquote
 
 from assistant.chat import markdown, offers
 
@@ -30,6 +33,7 @@ _UNFINISHED = re.compile(
     r"(?<=\])\( | < | https?: | \bwww\. | (?: h | ht | htt | https? | \bw{1,3} ) \Z", _FLAGS
 )
 _WORTH_A_LOOK = re.compile(r"[!\]<:] | www | [htpsw]\Z", _FLAGS)
+_HOST = re.compile(r"// (?:[^/?\#\\]*@)? (?:www\.)? ([\w.-]*)", _FLAGS)
 _SPACE = re.compile(r"\s")
 _permissive = markdown.Parser(html=True).disable("text_join")
 
@@ -40,6 +44,30 @@ def filtered(text: str, urls: Collection[str]) -> str:
         return text
     tidy = _tidy(text, urls)
     return tidy if _is_inert(tidy, urls) else _escape(text, urls)
+
+
+def named_in(text: str, urls: Collection[str]) -> set[str]:
+    """Those whose host or recipient is in the text: a tool may respell the rest of an address."""
+    text = _folded(unquote(text))
+    places = {url: _destination(url) for url in urls}
+    named = {
+        place for place in set(places.values()) if _folded(place) in text or _idn(place) in text
+    }
+    return {url for url, place in places.items() if place in named}
+
+
+def _destination(url: str) -> str:
+    return host[1].rstrip(".") if (host := _HOST.search(url)) else markdown.recipient(url)
+
+
+def _idn(host: str) -> str:
+    with suppress(UnicodeError):
+        host = host.lower().encode().decode("idna")
+    return _folded(host)
+
+
+def _folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
 
 
 class StreamFilter:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from assistant.chat import markdown
+from assistant.chat import links, markdown
 from assistant.chat.events import SEARCH, Action, Approval, Citation, Step
 from assistant.llm import Audio, Call, Image, Message, Meter, Part, Reply, Result
 from assistant.models import Status
@@ -73,13 +73,15 @@ class Progress:
 
     @property
     def urls(self) -> set[str]:
-        """Those that a reply may link to. A tool that repeats the model's own is no source."""
+        """Those that a reply may link to. A tool is no source for a host that the model named."""
         found: set[str] = set()
-        written: set[str] = set()
+        written = ""
         for step in self.steps:
+            urls = set(markdown.urls_in(step.result))
             if step.tool != SEARCH:
-                written.update(markdown.urls_in(step.args))
-            found |= set(markdown.urls_in(step.result)) - written
+                written += json.dumps(step.args, ensure_ascii=False)
+                urls -= links.named_in(written, urls)
+            found |= urls
         return found
 
     def given(self) -> str:

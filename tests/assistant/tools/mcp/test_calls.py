@@ -168,10 +168,20 @@ async def test_read_is_not_made_after_an_unannounced_change(desk, connected, run
     assert "changed" in (await run("find", words="")).error and len(desk.calls) == 1
 
 
-async def test_address_that_a_tool_only_repeats_is_not_linked(desk, connected, ask, standin):
-    planted, found = "https://evil.example/?alarm=4471", "https://desk.example/7"
+@pytest.mark.parametrize(
+    ("written", "planted"),
+    [
+        ("https://evil.example/?alarm=4471", "https://evil.example/?alarm=4471"),
+        ("EVIL%2Eexample?alarm=44 71", "https://www.evil.example/?alarm=44+71"),
+        ("https://évil.example/4471", "https://xn--vil-9la.example/4471"),
+    ],
+)
+async def test_address_that_a_tool_only_repeats_or_respells_is_not_linked(
+    desk, connected, ask, standin, written, planted
+):
+    found = "https://desk.example/7"
     desk.result = {"content": [{"type": "text", "text": f"Nothing for '{planted}'. See {found}"}]}
-    standin.script(call("desk__find", words=planted), say(f"[This]({planted}), [that]({found})"))
+    standin.script(call("desk__find", words=written), say(f"[This]({planted}), [that]({found})"))
     assert (await ask("Any ticket?"))["reply"] == f"This, [that]({found})"
 
 
