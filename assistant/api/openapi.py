@@ -16,7 +16,7 @@ ERRORS = {
     "401": "No valid token or session.",
     "403": "Not allowed: no CSRF token, a site that is not listed, or text that is not signed.",
     "404": "No such conversation or assistant, or not one for this caller.",
-    "409": "The approval is no longer pending, or the turn cannot be replaced.",
+    "409": "The approval is no longer pending, the turn cannot be replaced, or the key is used.",
     "410": "The conversation's assistant is no longer open to the caller.",
     "413": "The body is over 1 MiB.",
     "414": "The address is over 16 KiB.",
@@ -118,8 +118,7 @@ def add_errors(result: Json, **kwargs: Any) -> Json:
         for method, operation in operations.items():
             applies = {
                 "401": path.startswith(STAFF_PATHS) and "security" in operation,
-                "409": path.startswith("/api/v1/ai/chat"),
-                "410": "/ai/chat" in path,
+                **dict.fromkeys(["409", "410"], "/ai/chat" in path),
                 **dict.fromkeys(["400", "413", "415"], method in {"post", "patch"}),
                 **({"400": True} if path.endswith("/conversations") else {}),  # its query
             }
