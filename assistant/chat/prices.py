@@ -3,6 +3,7 @@
 The table is slow to import, so an answer asks for a price only when the job worker is away.
 """
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -21,6 +22,8 @@ from knowledge.embedding.protocol import model_name
 MILLION = 10**6
 GOOGLE = "https://generativelanguage.googleapis.com"
 GOOGLE_MODELS = ("gemini-", "text-embedding-00", "text-multilingual-embedding-")
+# The table matches a name by its start, so it would price a new "flash-lite" as "flash".
+VARIANTS = re.compile(r"\b(?:lite|mini|nano|pro|tts|live|image)\b")
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ def _look_up(model: str, day: date, server: str) -> dict[str, Decimal]:
         try:
             found = calc_price(Usage(), model, provider_api_url=url, genai_request_timestamp=noon)
         except LookupError:
+            continue
+        if not {*VARIANTS.findall(model)} <= {*VARIANTS.findall(found.model.id)}:
             continue
         # A tier is for one very long prompt, and a meter is the sum of many short ones.
         return {

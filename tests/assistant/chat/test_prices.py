@@ -23,6 +23,8 @@ OPENAI, OLLAMA = "https://api.openai.com/v1", "http://localhost:11434/v1"
         ("", "gemini-2.5-flash", Meter(2 * M, audio=M), "1.3"),
         ("", "gemini-2.5-pro", Meter(10 * M), "12.5"),  # many prompts, and not one long one
         ("", "gemini-2.5-flash", Meter(M, embedded=M), "0.5"),
+        ("", "gemini-2.5-flash-lite", Meter(M), "0.1"),
+        ("", "gemini-3.8-flash-nano", Meter(1), None),  # and not the price of "flash"
         ("", "gemini-0", Meter(1), None),
         (OPENAI, "gpt-5-mini", Meter(M), "0.25"),
         (OPENAI, "gemini-2.5-flash", Meter(M), "0.3"),  # from before a change of provider
