@@ -12,9 +12,12 @@ from assistant.models import Turn
 
 
 def key_of(question: Question) -> UUID | None:
-    """One user's key never finds another's turn."""
-    owner = question.asker.user.pk if question.asker.user else 0
-    return uuid5(NAMESPACE_OID, f"{owner}:{question.key}") if question.key else None
+    """One user's key never finds another's turn.
+
+    Visitors cannot be told apart, so a key that is badly chosen also takes the same words.
+    """
+    owner = question.asker.user.pk if question.asker.user else question.message
+    return uuid5(NAMESPACE_OID, repr((owner, question.key))) if question.key else None
 
 
 def refuse_repeat(question: Question) -> None:

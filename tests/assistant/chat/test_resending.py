@@ -26,3 +26,10 @@ def test_the_loser_of_a_race_leaves_nothing(db):
     with pytest.raises(Repeated, match=str(winner.pk)):
         turns.begin(question, loser)
     assert Conversation.objects.get() == winner
+
+
+def test_a_visitor_s_key_does_not_open_the_conversation_of_another_question(db):
+    for message in ("My order is late", "Hello"):
+        question = Question(Asker(None), "en", message, key=KEY)
+        turns.begin(question, turns.conversation_of(question))
+    assert Conversation.objects.count() == 2
