@@ -135,7 +135,7 @@ def test_admin_in_mongolian_has_latin_letters_only_in_names(db, client):
     for url in {"/admin/", f"/admin/auth/user/{root.pk}/password/", *filter(None, pages)}:
         page = LexborHTMLParser(client.get(url, follow=True).text)
         if url == "/admin/auth/group/add/":
-            assert "Can " not in page.text()
+            assert not re.search("Can |auth token|access log|historical", page.text())
         page.strip_tags(["script", "code", "pre", "textarea", "select"])
         buttons = [each.attributes.get("value") or "" for each in page.css("[type=submit]")]
         text = " ".join([page.text(separator=" "), *buttons])

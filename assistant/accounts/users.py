@@ -3,12 +3,14 @@
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.admin.utils import NestedObjects
 from django.contrib.auth import admin as auth
 from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm
 from django.contrib.auth.models import Group, User
+from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -21,6 +23,7 @@ from assistant.accounts import rights
 from assistant.models import Conversation, Identity, OwnToken, Session, UsualAddress
 from assistant.tools import invitation_obstacle, invite
 
+LIBRARIES = ("axes", "procrastinate", "prompts", "sessions")  # prompts, for its history
 VERBS = {
     "add": _("Can add %(name)s"),
     "change": _("Can change %(name)s"),
@@ -34,10 +37,25 @@ class PermissionsField(forms.ModelMultipleChoiceField):
 
     def label_from_instance(self, permission: Any) -> str:
         kind, name = permission.content_type, gettext(permission.name)
-        verb, _separator, model = permission.codename.partition("_")
-        if model == kind.model and verb in VERBS:
-            name = VERBS[verb] % {"name": kind.name}
-        return f"{kind} | {name}"
+        verb, _separator, named = permission.codename.partition("_")
+        if not (model := kind.model_class()):
+            return f"{kind} | {name}"
+        opts = _options(admin.site, model)
+        if named == kind.model and verb in VERBS:
+            name = VERBS[verb] % {"name": opts.verbose_name}
+        return f"{opts.app_config.verbose_name} | {opts.verbose_name} | {name}"
+
+
+def _options(site: admin.AdminSite, model: Any) -> Any:
+    """A library's model may have a translated name only in its admin."""
+    return site.get_model_admin(model).opts if site.is_registered(model) else model._meta
+
+
+def _pageless() -> list[ContentType]:
+    """Tables that libraries keep for themselves, whose permissions open nothing."""
+    tables = [m for label in LIBRARIES for m in apps.get_app_config(label).get_models()]
+    unused = [model for model in tables if not admin.site.is_registered(model)]
+    return [*ContentType.objects.get_for_models(*unused).values()]
 
 
 class GrantsOwnRights(admin.ModelAdmin):
@@ -47,7 +65,8 @@ class GrantsOwnRights(admin.ModelAdmin):
         if db_field.related_model is Group:
             kwargs["queryset"] = rights.groups_of(request.user).order_by("name")
         else:
-            kwargs["queryset"] = rights.permissions_of(request.user).select_related("content_type")
+            held = rights.permissions_of(request.user).exclude(content_type__in=_pageless())
+            kwargs["queryset"] = held.select_related("content_type")
             kwargs["form_class"] = PermissionsField
         return super().formfield_for_manytomany(db_field, request, **kwargs)
 
@@ -154,9 +173,7 @@ class UserAdmin(GrantsOwnRights, auth.UserAdmin):
         }
         forbidden |= set(map(str, rights.above(request.user).filter(pk__in=[o.pk for o in objs])))
         summary = {
-            (
-                site.get_model_admin(model).opts if site.is_registered(model) else model._meta
-            ).verbose_name_plural: count
+            _options(site, model).verbose_name_plural: count
             for model, count in counts.items()
             if not model._meta.auto_created  # memberships, which have only an English name
         }
