@@ -67,6 +67,7 @@ def group_old_gaps(timestamp: int = 0) -> None:
     """Questions that were stored before their stems were."""
     old = Digest.objects.filter(gap__state=Gap.State.OPEN, stems=None)
     for gap, topic, staff in old.values_list("gap", "topic", "staff").distinct()[:2000]:
+        freshness.latest()  # only a server follows changes by itself
         Digest.objects.filter(gap=gap, topic=topic).update(
             gap_id=gap_for(topic, staff), stems=stems(topic)
         )

@@ -3,6 +3,7 @@
 from assistant.insights.grouping import group_old_gaps
 from assistant.models import Assistant, Conversation, Digest, Gap, Status, Turn
 from knowledge.models import Collection, Document, Fragment
+from knowledge.search import freshness
 from tests.assistant.admin_acts import GAPS, SOURCE, act, asked, exported, listed, rate
 from tests.knowledge.corpus import restricted
 
@@ -55,6 +56,7 @@ REWORDED = """Do you have parking for visitors?|How much does parking cost?|Wher
 
 def test_rewordings_are_one_gap_and_other_subjects_are_not(editor):
     Fragment.objects.create(title="Lost property", content="At reception.", audience="public")
+    freshness.latest()  # as each real question's search would
     for question in each(REWORDED):
         asked(question)
     gaps = [(gap.subject, gap.asked) for gap in listed(editor, GAPS)]
