@@ -63,8 +63,8 @@ def context(request: HttpRequest) -> dict[str, Any]:
     page["faults"] = [(_headline(fault), fault.message) for fault in found]
     page["faults"] += _mcp_faults()
     tasks = _tasks(request, found)
-    # Either of the first two tasks gives knowledge, and not every organisation wants a widget.
-    site, files, *needed, _widget = (task.done for task in tasks)
+    # Either of the first two tasks gives knowledge, and not everyone wants checks or a widget.
+    site, files, *needed, _checks, _widget = (task.done for task in tasks)
     if page["new"] or not ((site or files) and all(needed)):
         page |= {"tasks": tasks, "done": sum(task.done for task in tasks)}
     if not page["new"]:
@@ -181,6 +181,12 @@ def _tasks(request: HttpRequest, found: list[Fault]) -> list[Task]:
             _("Say what the assistant is for."),
             bool(live_layers().scope),
             _link(request, "prompts", "prompt"),
+        ),
+        Task(
+            _("Make a check"),
+            _("A check is a saved question, with what must hold of its answer."),
+            Check.objects.filter(sample=False).exists(),
+            _link(request, "assistant", "check"),
         ),
         Task(
             _("Put the widget on your site"),

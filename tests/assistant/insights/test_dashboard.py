@@ -22,7 +22,7 @@ def charts(client):
 def test_a_new_install_gets_a_checklist_that_sample_data_does_not_tick(editor, settings):
     Document.objects.create(title="Sample", source=Source.built_in(Source.Kind.DEMO))
     page = editor.get("/admin/").context
-    assert [task.done for task in page["tasks"]] == [False] * 5 and "charts" not in page
+    assert [task.done for task in page["tasks"]] == [False] * 6 and "charts" not in page
 
     Prompt.objects.update(text="HR")
     Document.objects.create(title="Ours")
@@ -32,6 +32,7 @@ def test_a_new_install_gets_a_checklist_that_sample_data_does_not_tick(editor, s
         True,
         False,
         True,
+        False,
         True,
     ]
 

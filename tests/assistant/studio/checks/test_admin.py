@@ -28,10 +28,11 @@ def make(client, turn):
     return client.post(f"{CHECKS}make/{turn.pk}/")
 
 
-def test_the_menu_lists_checks_only_once_there_is_one(editor):
-    assert CHECKS not in editor.get("/admin/").text
-    editor.post(f"{CHECKS}add/", {"question": "Open?", "asker": "visitor"})
+def test_getting_started_leads_to_checks_and_the_menu_lists_them_once_there_is_one(editor):
     assert CHECKS in editor.get("/admin/").text
+    assert CHECKS not in editor.get("/admin/assistant/").text
+    editor.post(f"{CHECKS}add/", {"question": "Open?", "asker": "visitor"})
+    assert CHECKS in editor.get("/admin/assistant/").text
 
 
 def test_a_check_made_from_a_question_goes_with_it_until_it_is_saved(editor):
