@@ -124,7 +124,8 @@ class Check(Asked):
 class CheckRun(models.Model):
     # The form that starts it brings its id, so that sending it twice starts one.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, "+")
+    # It outlives them: the next run, whoever starts it, is compared with its verdicts.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, "+", null=True)
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)

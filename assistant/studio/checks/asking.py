@@ -157,7 +157,7 @@ def _judge(
     faults = judging.faults(check, profile, progress, written)
     searched = any(step.tool == SEARCH for step in progress.steps)
     hampered = searched and progress.leg.knowledge_version is None
-    if hampered and faults and all(reason in judging.OF_SEARCH for reason, _detail in faults):
+    if hampered and judging.rests_on_search(check, faults):
         return [(Reason.EMBEDDER, "")]
     result.outcome = Outcome.FAILED if faults else Outcome.PASSED
     return faults

@@ -39,7 +39,7 @@ class Reason(models.TextChoices):
 
 
 Finding = tuple[Reason, str]
-OF_SEARCH = {Reason.UNFOUND, Reason.NOTHING}
+OF_PASSAGES = {Reason.UNFOUND, Reason.NOTHING, Reason.UNCITED, Reason.UNSAID}
 QUOTED = {Status.QUOTED, Status.CLOSEST}
 
 
@@ -95,6 +95,15 @@ def _unfound(check: Check, given: Sequence[Citation], progress: Progress) -> lis
 def needs_search(check: Check) -> bool:
     """Whether it has a search half: a source, or else phrases that only a passage can bring."""
     return bool(check.source or (check.contains and not (check.tool or check.declines)))
+
+
+def rests_on_search(check: Check, found: Sequence[Finding]) -> bool:
+    """Whether better passages could have given the other verdict."""
+    if found:
+        return needs_search(check) and all(reason in OF_PASSAGES for reason, _detail in found)
+    # A model that was given nothing declines, and lets nothing slip.
+    informed = needs_search(check) and check.source != ANY
+    return bool(check.never or check.declines) and not informed
 
 
 def missing(check: Check, passages: Sequence[Citation | Passage]) -> list[Finding]:

@@ -112,7 +112,7 @@ def _report(request: HttpRequest, run: CheckRun) -> dict[str, Any]:
     changes = [row.change for row in rows]
     return {
         "totals": totals,
-        "compared": any(row.before for row in rows),
+        "compared": any(row.compared for row in rows),
         "broke": changes.count(report.BROKE),
         "mended": changes.count(report.MENDED),
         "page": shown,

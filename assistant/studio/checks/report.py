@@ -18,6 +18,7 @@ CHANGES: dict[tuple[str, str], str] = {
     (Outcome.PASSED, Outcome.FAILED): BROKE,
     (Outcome.FAILED, Outcome.PASSED): MENDED,
 }
+VERDICTS = {Outcome.PASSED, Outcome.FAILED}
 ORDER = [BROKE, Outcome.FAILED, MENDED, Outcome.NOT_RUN, Outcome.WAITING, Outcome.PASSED]
 
 
@@ -27,6 +28,11 @@ class Row:
 
     before: CheckResult | None
     after: CheckResult
+
+    @property
+    def compared(self) -> bool:
+        """Without two verdicts, nothing is known to have held."""
+        return bool(self.before and {self.before.outcome, self.after.outcome} <= VERDICTS)
 
     @property
     def change(self) -> str:
@@ -46,7 +52,7 @@ class Totals:
     @classmethod
     def of(cls, results: Sequence[CheckResult]) -> "Totals":
         counts = Counter(each.outcome for each in results)
-        times = [each.ms for each in results if each.outcome in {Outcome.PASSED, Outcome.FAILED}]
+        times = [each.ms for each in results if each.outcome in VERDICTS]
         return cls(
             {outcome: counts[outcome] for outcome in Outcome.values},
             median(times or [0]) / 1000,

@@ -20,7 +20,7 @@ from assistant.studio.checks.judging import Reason
 
 PERMISSION = "assistant.run_check"
 ATTEMPTS = 5  # a run that kills its worker must not do so for ever
-KEPT_RUNS = 10  # of each user's
+KEPT_RUNS = 10  # of each user's, besides those that hold a check's last verdicts
 ABANDONED = timedelta(days=1)  # by then, nobody expects to be charged for it
 WRITTEN = ("asker", "group_id", "user_id", "origins", "outcome", "reasons", "answer")
 
@@ -84,10 +84,10 @@ def _load(run: CheckRun, key: int) -> tuple[Check, bool, User] | None:
     row = _waiting(run).filter(pk=key)
     if not (result := row.select_related("run__user").first()):
         return None
-    user = result.run.user
-    checks = Check.objects.shown_to(user).select_related("user", "group").defer("vector")
-    if user.has_perm(PERMISSION) and (check := checks.filter(pk=result.subject_id).first()):
-        return check, result.drafted, user
+    if (user := result.run.user) and user.has_perm(PERMISSION):
+        checks = Check.objects.shown_to(user).select_related("user", "group").defer("vector")
+        if check := checks.filter(pk=result.subject_id).first():
+            return check, result.drafted, user
     row.update(outcome=Outcome.NOT_RUN, reasons=[(Reason.CLOSED, "")])
     return None
 
@@ -100,7 +100,11 @@ def forget() -> None:
     """Results hold answers, so they are kept no longer than staff's conversations."""
     ended = CheckRun.objects.exclude(ended_at=None)
     ranked = ended.annotate(rank=Window(RowNumber(), partition_by="user", order_by="-created_at"))
-    old = [*ranked.filter(rank__gt=KEPT_RUNS).values_list("pk", flat=True)]
+    if old := {*ranked.filter(rank__gt=KEPT_RUNS).values_list("pk", flat=True)}:
+        live = CheckResult.objects.judged().filter(drafted=False)
+        latest = live.annotate(rank=Window(RowNumber(), partition_by="subject", order_by="-pk"))
+        # Two, since the report that holds the last compares it with the one before.
+        old -= {*latest.filter(rank__lte=2).values_list("run", flat=True)}
     if kept := retention.period(visitors=False):
-        old += ended.filter(ended_at__lt=timezone.now() - kept).values_list("pk", flat=True)
+        old.update(ended.filter(ended_at__lt=timezone.now() - kept).values_list("pk", flat=True))
     CheckRun.objects.filter(pk__in=old).delete()

@@ -73,6 +73,15 @@ def test_a_miss_while_embeddings_are_down_is_not_run(answer_check, handbook, sta
         assert (status, "only keywords" in said) == (2, True)
 
 
+def test_a_refusal_for_want_of_embeddings_is_no_pass(answer_check, handbook, standin, settings):
+    settings.PARLOIR_EMBEDDER = "gemini"
+    standin.unscripted["embed"] = lambda body: fail(503)
+    standin.unscripted["chat"] = lambda body: say("I don't know.")
+    checks = [{"declines": True}, {"never": "nine"}, {"source": "*"}, {"never": "know"}]
+    _status, said = answer_check(*(OPENS | check for check in checks))
+    assert "0 passed, 1 failed, 3 not run" in said
+
+
 def test_a_tool_that_times_out_is_not_run(answer_check, ana, standin, monkeypatch):
     def slow(ctx):
         """Wait."""

@@ -40,9 +40,27 @@ def test_a_draft_shows_what_broke_and_what_was_mended(run, editor, opens, standi
 def test_a_live_run_is_compared_with_the_last_verdict(run, editor, opens, standin):
     run(editor)
     standin.script(fail(403))
-    assert "Not run 1" in words(run(editor))
+    outage = words(run(editor))
+    assert "Not run 1" in outage and "Broke" not in outage
     standin.script(say("Never."))
     assert "Broke: 1" in words(run(editor))
+
+
+def test_a_last_verdict_outlives_later_runs_and_whoever_ran_it(
+    run, start, work, editor, reader, opens, standin, monkeypatch
+):
+    monkeypatch.setattr(runs, "KEPT_RUNS", 1)
+    other = Check.objects.create(question="When do parcels arrive?")
+    for check in (opens, other, other, other):
+        run(reader, checks=check.pk)
+    assert CheckRun.objects.count() == 3
+    start(reader, checks=opens.pk)
+    reader.user.delete()
+    work()
+    assert outcomes() == ["passed"] * 3 + ["not_run"]
+    assert "· Deleted" in words(editor.get(CHECKS))
+    standin.script(say("Never."))
+    assert "Broke: 1" in words(run(editor, checks=opens.pk))
 
 
 def test_another_model_takes_a_right_and_shows_its_own_cost_first(
