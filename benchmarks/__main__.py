@@ -14,7 +14,7 @@ from benchmarks.race.stage import CHARACTERS, stage
 KINDS = ["visitor", "staff", "hr"]  # in this order, since staff find the corpus restricted
 FORMS = {
     "parloir": ["first"],
-    "open-webui": ["first"],
+    "open-webui": ["first", "workers", "untuned"],
     "google-genai": ["first", "view", "tool"],
     "pydantic-ai": ["first", "tool"],
     "django-ai-assistant": ["first", "tool"],
@@ -30,13 +30,12 @@ option = parser.add_argument
 option("--only", nargs="+", choices=FORMS, help="by default, all that speak the provider's wire")
 option("--provider", choices=WIRES, help="by default openai, unless --only needs gemini")
 option("--kinds", nargs="+", choices=KINDS, default=KINDS)
-option("--forms", nargs="+", choices=report.FORMS, default=["first"], help="of the libraries")
+option("--forms", nargs="+", choices=report.FORMS, default=["first", "workers", "untuned"])
 option("--characters", type=int, default=CHARACTERS, help="of passages, for every contender")
 option("--rounds", type=int, default=3, help="of 80 answers, for the CPU")
 option("--load", nargs="*", choices=KINDS, default=KINDS[:2], help="whose load to search for")
 option("--no-load", action="store_const", const=[], dest="load")
 option("--webui-store", choices=webui.STORES, default=webui.STORES[0])
-option("--webui-workers", type=int, default=2)
 option("--chart", type=Path, help="where to write the SVG")
 options = parser.parse_args()
 names = set(options.only or ())
@@ -48,7 +47,7 @@ if strangers := names - {*WIRES[provider]}:
 def entrants(kind):
     for name in options.only or WIRES[provider]:
         for form in FORMS[name]:
-            wanted = form in options.forms or name in WIRES["openai"]
+            wanted = form in options.forms or name == "parloir"
             # Open WebUI has neither visitors nor the HR tools, and the plain view has no staff.
             only = "staff" if name == "open-webui" else "visitor" if form == "view" else kind
             if wanted and kind == only:
@@ -58,11 +57,11 @@ def entrants(kind):
 @contextmanager
 def running(common, kind, name, form):
     if name == "open-webui":
-        site = webui.WebUI(common, options.webui_store, common.env)
+        site = webui.WebUI(common, options.webui_store, common.env, tuned=form != "untuned")
         with site.serve():
             door = site.furnish(common)
         common.sql("CHECKPOINT")
-        with site.serve(options.webui_workers) as server:
+        with site.serve(2 if form == "workers" else 1) as server:
             yield Contender(common, server, door, kind)
     else:
         with common.serve(name, form) as server:

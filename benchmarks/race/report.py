@@ -1,6 +1,12 @@
 """The results of one run, as a Markdown table and a chart."""
 
-FORMS = {"first": "", "view": ", in a plain view", "tool": ", search as a tool"}
+FORMS = {
+    "first": "",
+    "view": ", in a plain view",
+    "tool": ", search as a tool",
+    "workers": ", two workers",
+    "untuned": ", untuned",
+}
 KINDS = {"visitor": "visitor", "staff": "staff", "hr": "HR chain"}
 COLUMNS = [
     "",
@@ -46,21 +52,21 @@ def _cpu(figures):
 def chart(results):
     """Of the staff's question, or else of the first kind that was run."""
     entrants = results.get("staff") or next(iter(results.values()))
-    firsts = {name: figures for (name, form), figures in entrants.items() if form == "first"}
+    bars = {name + FORMS[form]: each for (name, form), each in entrants.items() if "load" in each}
     panels = {
         "First word (ms)": lambda figures: figures["first_word_ms"],
         "CPU per answer, with database (ms)": _cpu,
         "New streams a second held": lambda figures: figures.get("load", {}).get("rate", 0),
     }
-    height = 50 + 28 * len(firsts)
+    height = 50 + 28 * len(bars)
     shapes = [f'<rect width="900" height="{height}" rx="8" fill="#fff"/>']
-    for row, name in enumerate(firsts):
-        shapes.append(f'<text x="140" y="{56 + 28 * row}" text-anchor="end">{name}</text>')
+    for row, name in enumerate(bars):
+        shapes.append(f'<text x="190" y="{56 + 28 * row}" text-anchor="end">{name}</text>')
     for column, (title, read) in enumerate(panels.items()):
-        x, most = 150 + 250 * column, max(map(read, firsts.values())) or 1
+        x, most = 200 + 235 * column, max(map(read, bars.values())) or 1
         shapes.append(f'<text x="{x}" y="26" font-weight="bold">{title}</text>')
-        for row, (name, figures) in enumerate(firsts.items()):
-            y, width = 42 + 28 * row, round(190 * read(figures) / most)
+        for row, (name, figures) in enumerate(bars.items()):
+            y, width = 42 + 28 * row, round(175 * read(figures) / most)
             fill = "#0f766e" if name == "parloir" else "#a8b0b8"
             shapes += [
                 f'<rect x="{x}" y="{y}" width="{width}" height="19" rx="3" fill="{fill}"/>',

@@ -23,14 +23,17 @@ OFF = """
 
     ENABLE_RETRIEVAL_QUERY_GENERATION ENABLE_SEARCH_QUERY_GENERATION ENABLE_TITLE_GENERATION
     ENABLE_TAGS_GENERATION ENABLE_FOLLOW_UP_GENERATION ENABLE_AUTOCOMPLETE_GENERATION
-
+"""
+ON = "OFFLINE_MODE HF_HUB_OFFLINE DO_NOT_TRACK SCARF_NO_ANALYTICS FROM_INIT_PY"
+SPARED = """
     ENABLE_PERSISTENT_CONFIG ENABLE_COMPRESSION_MIDDLEWARE ENABLE_API_OUTLET_FILTERS ENABLE_PLUGINS
     ENABLE_MEMORIES ENABLE_CODE_INTERPRETER ENABLE_AUTOMATIONS ENABLE_CALENDAR
 """
-ON = """
-    OFFLINE_MODE HF_HUB_OFFLINE DO_NOT_TRACK SCARF_NO_ANALYTICS FROM_INIT_PY
-    ENABLE_BASE_MODELS_CACHE BYPASS_MODEL_ACCESS_CONTROL
-"""
+TUNING = {
+    **dict.fromkeys(SPARED.split(), "false"),
+    "ENABLE_BASE_MODELS_CACHE": "true",
+    "MODELS_CACHE_TTL": "86400",
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Door:
 class WebUI:
     """One site, whose data outlives its server. `env` names the models, in Parloir's settings."""
 
-    def __init__(self, stage, store, env):
+    def __init__(self, stage, store, env, *, tuned=True):
         self.python = environment("open-webui", "--compile-bytecode", *PACKAGES, without="torch")
         name = f"webui_{secrets.token_hex(4)}"
         self.home, self.port = stage.home / name, free_port()
@@ -69,6 +72,7 @@ class WebUI:
         self.env = {
             **dict.fromkeys(OFF.split(), "false"),
             **dict.fromkeys(ON.split(), "true"),
+            **(TUNING if tuned else {}),
             **_addresses(stage.url, env),
             **_storage(stage, store, name),
             "PATH": os.defpath,
@@ -80,7 +84,7 @@ class WebUI:
             "WEBUI_SECRET_KEY": secrets.token_hex(),
             "WEBUI_ADMIN_EMAIL": self.admin["email"],
             "WEBUI_ADMIN_PASSWORD": self.admin["password"],
-            "MODELS_CACHE_TTL": "86400",
+            "BYPASS_MODEL_ACCESS_CONTROL": "true",
             "RAG_EMBEDDING_BATCH_SIZE": "32",
             "RAG_TOP_K": str(stage.passages),
         }
