@@ -23,6 +23,8 @@ NO_DATABASE = {
 }
 # These see the schema as it is, or migrate it themselves.
 AS_IS = {"backup", "dbshell", "makemigrations", "migrate", "restore", "showmigrations", "up"}
+# With no model set up, these use keywords alone. Others, such as `doctor`, ask for a key.
+KEYLESS = {"knowledge_import", "knowledge_sync", "up"}
 HELP = {"-h", "--help"}
 
 
@@ -33,7 +35,7 @@ def main() -> None:
         print(__version__)
         return
     configured = text("PARLOIR_MODE") or text("GEMINI_API_KEY") or text("GEMINI_VERTEX_PROJECT")
-    if command == "up" and not configured:
+    if command in KEYLESS and not configured:
         os.environ["PARLOIR_MODE"] = "search"
     _set_up_django()
     if command in HELP:

@@ -33,7 +33,8 @@ NOT_RUN = {
     example("deployment", "systemctl"): "needs root and systemd; test_deploy.py checks the units",
     example("languages", "makemessages"): "rewrites the checkout's catalogues",
 }
-KEY, COMMANDS = example("README", "GEMINI_API_KEY="), example("README", "parloir doctor")
+KEY, DOCTOR = example("README", "GEMINI_API_KEY="), example("README", "parloir doctor")
+OWN_DOCUMENTS = example("README", "knowledge_import")
 SETTINGS, BEHIND_TLS = example("settings", "PARLOIR_URL="), example("deployment", "PARLOIR_URL=")
 OTHER_PROVIDER = example("models", "OPENAI_MODEL=")
 SSO = example("sso", "OIDC_CLIENT_ID=")
@@ -186,9 +187,10 @@ def test_backup_example_moves_the_site(reader, site):
     assert reader.sql(users, "moved", "parloir") == reader.sql(users)
 
 
-def test_readme_commands_try_the_key_and_replace_the_samples(reader, site):
+def test_readme_commands_replace_the_samples_with_no_key_then_try_one(reader, site):
     reader.add("handbook/dogs.md", "# Dogs\n\nDogs are welcome.\n")
-    assert "failed " not in reader.run(COMMANDS)
+    printed = reader.run(f"mv .env later.env\n{OWN_DOCUMENTS}mv later.env .env\n{DOCTOR}")
+    assert " 0 pending" in printed and "failed " not in printed
     titles = str(reader.sql("SELECT title FROM ai_knowledge"))
     assert "Dogs" in titles and "Brindille" not in titles
 
