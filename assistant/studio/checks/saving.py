@@ -1,7 +1,8 @@
 """The one way in which checks are saved, from a form, a file or a conversation."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from copy import copy
 from operator import attrgetter
 from typing import Any
 
@@ -26,9 +27,7 @@ def save(check: Check) -> None:
         if old.question != check.question:
             old.results.all().delete()
             check.vector, check.vector_model = b"", ""
-        if (_identity(old), _sought(old)) != (_identity(check), _sought(check)):
-            check.searched, check.found, check.lost = "", None, False
-        check.sample &= (_identity(old), _expected(old)) == (_identity(check), _expected(check))
+        _drop_stale(old, check)
     check.save()
 
 
@@ -40,29 +39,51 @@ def merge(new: Sequence[Check], among: QuerySet[Check], *, update: bool = True) 
     """
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('assistant.checks'))")
-    stored = defaultdict(list)
-    for check in among.all():
-        stored[_identity(check)].append(check)
     wanted = {(_identity(check), _expected(check)): check for check in new}
-    counts: Counter[str] = Counter()
-    added = []
-    for (identity, expected), check in wanted.items():
-        same = [each for each in stored[identity] if _expected(each) == expected]
-        spare = [each for each in stored[identity] if (identity, _expected(each)) not in wanted]
-        if same or (spare and not update):
-            check.pk = (same or spare)[0].pk
-            counts["unchanged"] += 1
-        elif spare:
-            for name in EXPECTED:
-                setattr(spare[0], name, getattr(check, name))
-            save(spare[0])
-            check.pk = spare[0].pk
-            counts["updated"] += 1
+    same: dict[Any, int] = {}
+    spare: defaultdict[Any, deque[int]] = defaultdict(deque)
+    for check in among.defer("vector"):
+        if (key := (_identity(check), _expected(check))) in wanted:
+            same.setdefault(key, check.pk)
+        else:
+            spare[key[0]].append(check.pk)
+    added, changed = [], {}
+    for key, check in wanted.items():
+        others = spare[key[0]]
+        if key in same or (others and not update):
+            check.pk = same.get(key) or others[0]
+        elif others:
+            check.pk = others.popleft()
+            changed[check.pk] = check
         else:
             added.append(check)
-    counts["added"] = len(Check.objects.bulk_create(added))
+    _expect(changed)
+    Check.objects.bulk_create(added)
     jobs.schedule()
-    return counts
+    unchanged = len(wanted) - len(added) - len(changed)
+    return Counter(added=len(added), updated=len(changed), unchanged=unchanged)
+
+
+def _expect(new: dict[int, Check]) -> None:
+    """Give stored checks, by id, what these expect."""
+    checks = list(Check.objects.filter(pk__in=new).select_for_update(no_key=True))
+    for check in checks:
+        old = copy(check)
+        for name in EXPECTED:
+            setattr(check, name, getattr(new[check.pk], name))
+        _drop_stale(old, check)
+    # An upsert of the locked rows: `bulk_update` builds an expression for every cell.
+    fields = [*EXPECTED, "searched", "found", "lost", "sample", "edited_at"]
+    Check.objects.bulk_create(
+        checks, update_conflicts=True, unique_fields=["id"], update_fields=fields
+    )
+
+
+def _drop_stale(old: Check, check: Check) -> None:
+    same = _identity(old) == _identity(check)
+    if not same or _sought(old) != _sought(check):
+        check.searched, check.found, check.lost = "", None, False
+    check.sample = check.sample and same and _expected(old) == _expected(check)
 
 
 def _identity(check: Check) -> tuple[Any, ...]:

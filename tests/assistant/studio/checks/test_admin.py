@@ -94,6 +94,19 @@ def test_files_are_read_as_people_save_them_and_update_their_checks(editor):
     assert Check.objects.get().contains == "9"
 
 
+def test_changed_checks_are_imported_together(editor, django_assert_max_num_queries):
+    stored = Check.objects.bulk_create(
+        Check(question="When?", contains=n, found=True, sample=True) for n in range(60)
+    )
+    file = "question,contains\n" + "".join(f"When?,{n}\n" for n in range(50, 120))
+    with django_assert_max_num_queries(50):
+        assert "Added: 10. Updated: 50. Unchanged: 10." in upload(editor, file)
+    changed, same = Check.objects.get(pk=stored[0].pk), Check.objects.get(pk=stored[-1].pk)
+    assert (changed.contains, changed.found, changed.sample) == ("60", None, False)
+    assert (same.contains, same.found, same.sample) == ("59", True, True)
+    assert changed.edited_at > same.edited_at == stored[-1].edited_at
+
+
 def test_a_bad_line_is_named_and_nothing_is_imported(editor, ana, managers):
     for line, cause in [
         ('{"question": "q", "contain": "x"}', "“contain” is repeated, or is not one of"),
