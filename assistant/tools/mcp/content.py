@@ -6,6 +6,8 @@ from typing import Any
 from assistant.llm.messages import Json
 from assistant.tools.definition import ToolError
 
+_spell = json.JSONEncoder(sort_keys=True).encode
+
 
 def read(result: Json) -> Json:
     """Raises a ToolError if the server says that the call failed."""
@@ -21,7 +23,7 @@ def read(result: Json) -> Json:
     if result.get("isError"):
         raise ToolError(reported("\n".join(texts)))
     if (data := result.get("structuredContent")) is not None:
-        texts = [text for text in texts if not _repeats(text, data)]
+        texts = _without_repeats(texts, data)
     parts = {"data": data, "text": "\n".join(texts), "links": links, "left_out": left_out}
     return {name: part for name, part in parts.items() if part not in (None, "", [])}
 
@@ -31,11 +33,18 @@ def reported(error: str) -> str:
     return f"The server reported an error: {json.dumps(error[:1500], ensure_ascii=False)}"
 
 
-def _repeats(text: str, data: Any) -> bool:
-    """Servers send structured content again as text, for older clients."""
+def _without_repeats(texts: list[str], data: Any) -> list[str]:
+    """Servers send structured content again as text, for older clients: whole, or item by item."""
     inner = data.get("result", data) if isinstance(data, dict) else data
-    copies = [data, inner, *(inner if isinstance(inner, list) and len(inner) < 1000 else [])]
-    try:
-        return text in copies or json.loads(text) in copies
-    except (ValueError, RecursionError):
-        return False
+    items = inner if isinstance(inner, list) and len(inner) < 1000 else []
+    plain = {each for each in [inner, *items] if isinstance(each, str)}
+    spelled = set(map(_spell, items))
+
+    def repeats(text: str) -> bool:
+        try:
+            value = json.loads(text)
+            return value in (data, inner) or (bool(spelled) and _spell(value) in spelled)
+        except (ValueError, RecursionError):
+            return False
+
+    return [text for text in texts if text not in plain and not repeats(text)]

@@ -256,6 +256,11 @@ async def test_results_are_bounded_data_without_bytes_or_the_secret(desk, connec
     expected = {"data": {"n": 1}, "text": "a\ufffd [secret]", "left_out": ["image/png"]}
     assert (await run("find", words="")).result == expected
 
+    data = {"result": [{"a": 1, "b": 2}, "plain"]}
+    texts = ["plain", '{"b": 2, "a": 1}', '{"a": 3}']
+    desk.result = {"content": [*map(text, texts)], "structuredContent": data}
+    assert (await run("find", words="")).result == {"data": data, "text": '{"a": 3}'}
+
     desk.result = {"content": [text("No such queue.")], "isError": True}
     refused = await run("create", title="")
     assert refused.status == "failed" and "No such queue." in refused.error
