@@ -23,7 +23,7 @@ from assistant.llm import Meter, Misconfigured, Unavailable
 from assistant.models import Month, Usage
 from knowledge.embedding.protocol import model_name
 
-VISITORS, SITE, BUDGET = "visitors", "site", "budget"
+VISITORS, SITE, BUDGET, PACED = "visitors", "site", "budget", "paced"
 ADDRESS_SHARE = 0.05
 UNPACED = 50_000  # tokens that neither a share nor the pace ever holds back
 DAY, HEAD_START = 24 * 3600, 3 * 3600  # seconds
@@ -110,11 +110,12 @@ def _catch_up(first_day: date) -> Month:
 
 
 def reached() -> Counter[str]:
-    """How many accounts of each kind are at their cap."""
+    """How many accounts of each kind are at their cap, or are `PACED` short of it."""
     today = Usage.objects.filter(day=timezone.localdate()).values_list("account")
     spent = today.annotate(n=Sum(F("prompt") + F("output") + F("thoughts")))
     near = spent.filter(n__gte=min(UNPACED, _cap("user"), _cap(VISITORS)))
-    return Counter(account.partition(":")[0] for account, n in near if _wait(account, n))
+    held = ((account, n) for account, n in near if _wait(account, n))
+    return Counter(PACED if n < _cap(account) else account.partition(":")[0] for account, n in held)
 
 
 def next_month(day: date) -> date:

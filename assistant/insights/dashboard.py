@@ -209,3 +209,8 @@ def _warnings() -> Iterator[str]:
             remedy = _("It resets at midnight. To raise it, set %(setting)s.")
             values = {"count": past[kind], "setting": f"PARLOIR_DAILY_TOKENS_{setting}"}
             yield f"{message} {remedy}" % values
+    if past[spend.PACED]:
+        yield _(
+            "Visitors have used the part of today's token cap that is released so far. "
+            "To raise it, set PARLOIR_DAILY_TOKENS_PUBLIC."
+        )

@@ -9,7 +9,7 @@ from django.utils import timezone
 from assistant.chat import spend
 from assistant.chat.question import Asker
 from assistant.gemini import Meter
-from assistant.models import Conversation, Handoff, Status, Tally
+from assistant.models import Conversation, Handoff, Status, Tally, Usage
 from knowledge.models import Document, Source
 from prompts.models import Prompt
 from tests.assistant.admin_acts import SOURCE, asked, rate
@@ -90,15 +90,23 @@ def test_tokens_include_thoughts_and_count_a_visitor_once(editor, ana):
 
 
 def test_it_warns_past_each_cap(editor, ana, settings):
-    settings.PARLOIR_DAILY_TOKENS_PUBLIC, settings.PARLOIR_DAILY_TOKENS_USER = 90_000, 10
+    settings.PARLOIR_DAILY_TOKENS_PUBLIC, settings.PARLOIR_DAILY_TOKENS_USER = 1_000_000, 10
     for asker, tokens, warning in [
         (Asker(None, "203.0.113.5"), 50_000, "addresses at today's token cap: 1"),
-        (Asker(None, "203.0.113.6"), 40_000, "Visitors have reached"),
+        (Asker(None, "203.0.113.6"), 950_000, "Visitors have reached"),
         (Asker(ana), 10, "Staff members at today's token cap: 1"),
     ]:
         assert warning not in " ".join(editor.get("/admin/").context["warnings"])
         spend.record(asker, "flash", "chat", Meter(thoughts=tokens))
         assert warning in " ".join(editor.get("/admin/").context["warnings"])
+
+
+def test_visitors_who_are_only_ahead_of_the_day_are_not_told_to_wait_for_midnight(editor, settings):
+    ahead = (1 - timezone.now().hour + 12) % 24 - 12  # so that it is one in the morning
+    settings.TIME_ZONE, settings.PARLOIR_DAILY_TOKENS_PUBLIC = f"Etc/GMT{-ahead:+d}", 10**7
+    Usage.objects.create(day=timezone.localdate(), account="visitors", prompt=3 * 10**6)
+    [warning] = editor.get("/admin/").context["warnings"]
+    assert "released so far" in warning and "midnight" not in warning
 
 
 def test_each_part_obeys_its_permission(admin_with):
