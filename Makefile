@@ -33,6 +33,7 @@ lint: .venv/installed-dev
 	"$(BIN)/lint-imports" --no-logo
 
 bench: .venv/installed-dev
+	@"$(BIN)/python" .ci/programs.py redis-server
 	"$(BIN)/python" -m benchmarks $(ARGS)
 
 drill: .venv/installed-dev

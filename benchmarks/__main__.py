@@ -10,10 +10,12 @@ import uvloop
 from benchmarks.race import report, webui
 from benchmarks.race.measures import Contender
 from benchmarks.race.stage import CHARACTERS, stage
+from tests import programs
+from tests.servers import free_port, serve
 
 KINDS = ["visitor", "staff", "hr"]  # in this order, since staff find the corpus restricted
 FORMS = {
-    "parloir": ["first"],
+    "parloir": ["first", "replicas"],
     "open-webui": ["first", "workers", "untuned"],
     "google-genai": ["first", "view", "tool"],
     "pydantic-ai": ["first", "tool"],
@@ -30,7 +32,7 @@ option = parser.add_argument
 option("--only", nargs="+", choices=FORMS, help="by default, all that speak the provider's wire")
 option("--provider", choices=WIRES, help="by default openai, unless --only needs gemini")
 option("--kinds", nargs="+", choices=KINDS, default=KINDS)
-option("--forms", nargs="+", choices=report.FORMS, default=["first", "workers", "untuned"])
+option("--forms", nargs="+", choices=report.FORMS, default=FORMS["parloir"] + FORMS["open-webui"])
 option("--characters", type=int, default=CHARACTERS, help="of passages, for every contender")
 option("--rounds", type=int, default=3, help="of 80 answers, for the CPU")
 option("--load", nargs="*", choices=KINDS, default=KINDS[:2], help="whose load to search for")
@@ -47,9 +49,10 @@ if strangers := names - {*WIRES[provider]}:
 def entrants(kind):
     for name in options.only or WIRES[provider]:
         for form in FORMS[name]:
-            wanted = form in options.forms or name == "parloir"
+            wanted = form in options.forms or (name, form) == ("parloir", "first")
             # Open WebUI has neither visitors nor the HR tools, and the plain view has no staff.
-            only = "staff" if name == "open-webui" else "visitor" if form == "view" else kind
+            for_staff = name == "open-webui" or form == "replicas"
+            only = "staff" if for_staff else "visitor" if form == "view" else kind
             if wanted and kind == only:
                 yield name, form
 
@@ -62,10 +65,17 @@ def running(common, kind, name, form):
             door = site.furnish(common)
         common.sql("CHECKPOINT")
         with site.serve(2 if form == "workers" else 1) as server:
-            yield Contender(common, server, door, kind)
+            yield Contender(common, [server.process], [door], kind)
+    elif form == "replicas":
+        port = free_port()
+        env = common.env | {"REDIS_URL": f"redis://127.0.0.1:{port}"}
+        with programs.redis(port) as redis, serve(env) as one, serve(env) as other:
+            doors = [common.door(each, kind) for each in (one, other)]
+            yield Contender(common, [redis, one.process, other.process], doors, kind)
     else:
         with common.serve(name, form) as server:
-            yield Contender(common, server, common.door(server, kind, name, form), kind, form)
+            door = common.door(server, kind, name, form)
+            yield Contender(common, [server.process], [door], kind, form)
 
 
 async def measure(contender, name, form):

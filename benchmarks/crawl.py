@@ -115,13 +115,13 @@ def memory(common, site):
 def chat(common, site):
     """The server's worker embeds what the crawl stores, as it would."""
     with common.serve("parloir") as server:
-        contender = Contender(common, server, common.door(server))
+        contender = Contender(common, [server.process], [common.door(server)])
         contender.pace(0.5)
 
         def first_word(seconds):
-            before = sum(contender.process.cpu_times()[:2])
+            before = sum(contender.processes[0].cpu_times()[:2])
             timings = asyncio.run(steadily(contender.ask, 4, seconds))
-            used = sum(contender.process.cpu_times()[:2]) - before
+            used = sum(contender.processes[0].cpu_times()[:2]) - before
             print(f"  The server's CPU for each answer: {1000 * used / len(timings):.0f} ms")
             return 1000 * statistics.median(each.first_word for each in timings)
 

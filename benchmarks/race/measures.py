@@ -1,5 +1,6 @@
 """What is measured of one running server, with one kind of question."""
 
+import itertools
 import os
 import statistics
 import time
@@ -18,9 +19,9 @@ HR_QUESTION = "Compare the RTT of Camille Martin and Karim Benali"
 
 
 class Contender:
-    def __init__(self, stage, server, door, kind="visitor", form="first"):
-        self.stage, self.door, self.kind = stage, door, kind
-        self.process = psutil.Process(server.process.pid)
+    def __init__(self, stage, processes, doors, kind="visitor", form="first"):
+        self.stage, self.doors, self.kind = stage, itertools.cycle(doors), kind
+        self.processes = [psutil.Process(each.pid) for each in processes]
         first = form != "tool"
         # The stand-in's own delays before the first word.
         if kind == "hr":
@@ -35,14 +36,14 @@ class Contender:
 
     def ask(self, **options):
         if self.kind == "hr":
-            return ask(self.door, HR_QUESTION, b"Benali has 9", **options)
-        return ask(self.door, next(self.stage.questions), b"[1]", **options)
+            return ask(next(self.doors), HR_QUESTION, b"Benali has 9", **options)
+        return ask(next(self.doors), next(self.stage.questions), b"[1]", **options)
 
     async def cost(self, rounds):
         """The first word and tokens of a lone answer, and its CPU among twenty askers."""
         self.pace(0.5)
         await in_turn(self.ask, ASKERS, 1)  # to warm up
-        usage.settle(self.process)
+        usage.settle(*self.processes)
         self.pace(0.5)
         alone = await steadily(self.ask, 4, 3)
         characters = self.stage.passages_sent()
@@ -64,8 +65,8 @@ class Contender:
 
     async def repeated(self):
         """Milliseconds for the whole answer to a question that was just asked."""
-        asking = partial(ask, self.door, next(self.stage.questions), b"[1]")
-        await in_turn(asking, 8, 2)  # Each process has a memory of its own.
+        asking = partial(ask, next(self.doors), next(self.stage.questions), b"[1]")
+        await asking()
         self.pace(0)
         times = [(await asking()).end for _ in range(50)]
         assert self.pace(0)["calls"] == 0
@@ -100,10 +101,10 @@ class Contender:
         failed = sum(timing.end == inf for timing in timings)
         print(f"  {rate}/s: {len(late)} late and {failed} failed of {len(timings)}", flush=True)
         if failed:
-            usage.settle(self.process)
+            usage.settle(*self.processes)
         if failed or len(late) > allowed:
             return None
-        return {"rate": rate, **cost, "memory_mb": usage.megabytes(self.process)}
+        return {"rate": rate, **cost, "memory_mb": usage.megabytes(*self.processes)}
 
     async def _counting(self, answers):
         """Their timings, and everyone's CPU for each."""
@@ -115,10 +116,10 @@ class Contender:
                 "askers_ms": time.process_time(),
             }
 
-        began, before = usage.cpu_by_process(self.process), others()
+        began, before = usage.cpu_by_process(*self.processes), others()
         timings = await answers
         spent = {name: seconds - before[name] for name, seconds in others().items()}
-        ended = usage.cpu_by_process(self.process)
+        ended = usage.cpu_by_process(*self.processes)
         spent = {"cpu_ms": sum(ended.values()) - sum(began.values()), **spent}
         cost = {name: round(1000 * seconds / len(timings), 1) for name, seconds in spent.items()}
         busy = [pid for pid in ended if ended[pid] - began.get(pid, 0) > spent["cpu_ms"] / 10]

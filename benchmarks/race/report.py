@@ -4,6 +4,7 @@ FORMS = {
     "first": "",
     "view": ", in a plain view",
     "tool": ", search as a tool",
+    "replicas": ", two replicas",
     "workers": ", two workers",
     "untuned": ", untuned",
 }
@@ -67,7 +68,7 @@ def chart(results):
         shapes.append(f'<text x="{x}" y="26" font-weight="bold">{title}</text>')
         for row, (name, figures) in enumerate(bars.items()):
             y, width = 42 + 28 * row, round(175 * read(figures) / most)
-            fill = "#0f766e" if name == "parloir" else "#a8b0b8"
+            fill = "#0f766e" if name.startswith("parloir") else "#a8b0b8"
             shapes += [
                 f'<rect x="{x}" y="{y}" width="{width}" height="19" rx="3" fill="{fill}"/>',
                 f'<text x="{x + width + 6}" y="{y + 14}">{read(figures)}</text>',

@@ -164,7 +164,9 @@ def empty_stage(provider, characters):
 def _corpus(seed):
     """Passages of about 500 characters, in the words of the sample handbook."""
     handbook = " ".join(page.read_text() for page in sorted(ROOT.glob("assistant/demo/*/*.md")))
-    words, draw = re.findall(r"[a-z]{2,}", handbook.lower()), random.Random(seed)
+    # By chance, "rtt of … and …" would set the stand-in off on its HR chain.
+    words = [word for word in re.findall(r"[a-z]{2,}", handbook.lower()) if word != "rtt"]
+    draw = random.Random(seed)
     return [" ".join(draw.choices(words, k=90)) + "." for _ in range(FRAGMENTS)]
 
 
