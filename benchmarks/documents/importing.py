@@ -40,17 +40,18 @@ def _measuring(stage):
     """All that we started, but for the stand-in. PostgreSQL is no child of ours."""
     us, figures, peaks, done = psutil.Process(), {}, [], threading.Event()
 
-    def cpu():
-        contender = usage.cpu(us) - sum(us.cpu_times()[:2]) - usage.cpu(stage.model)
-        return contender, usage.cpu(stage.postgres)
+    def roots():
+        return [child for child in us.children() if child != stage.model]
 
     def watch():
         while not done.wait(0.25):
-            roots = [child for child in us.children() if child != stage.model]
-            peaks.append((sum(map(usage.megabytes, roots)), usage.megabytes(stage.postgres)))
+            # Sampled, since file readers outlive their command, and so count in no parent's CPU.
+            latest.update(usage.own_cpu(*roots()))
+            peaks.append((sum(map(usage.megabytes, roots())), usage.megabytes(stage.postgres)))
 
     stage.standin()
-    watcher, before, started = threading.Thread(target=watch), cpu(), time.perf_counter()
+    first, database = usage.own_cpu(*roots()), usage.cpu(stage.postgres)
+    latest, watcher, started = dict(first), threading.Thread(target=watch), time.perf_counter()
     watcher.start()
     try:
         yield figures
@@ -58,6 +59,7 @@ def _measuring(stage):
         done.set()
         watcher.join()
     figures["seconds"] = time.perf_counter() - started
-    figures["cpu"] = [after - first for first, after in zip(before, cpu(), strict=True)]
+    contender = sum(latest.values()) - sum(first.values())
+    figures["cpu"] = contender, usage.cpu(stage.postgres) - database
     figures["peak"] = max(peaks, key=sum)
     figures["embedded"] = stage.standin()["bytes"]

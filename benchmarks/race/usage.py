@@ -15,6 +15,11 @@ def cpu_by_process(*roots):
     return _each(roots, lambda process: sum(process.cpu_times()[:4]))
 
 
+def own_cpu(*roots):
+    """Seconds so far for each process, without its children's."""
+    return _each(roots, lambda process: sum(process.cpu_times()[:2]))
+
+
 def megabytes(*roots):
     """Proportional set size, in which a page that processes share counts once."""
     sizes = _each(roots, lambda process: process.memory_full_info().pss)
