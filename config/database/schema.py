@@ -18,7 +18,9 @@ from config.environment import kept_secret_key, text
 from config.models import SecretKey
 
 LOCK = 0x7061726C6F6972  # "parloir"
-UPGRADING = "Upgrading the database, which takes minutes on a large site. Migrations to apply: {}."
+UPGRADING = (
+    "Upgrading the database, which can take minutes on a large site. Migrations to apply: {}."
+)
 
 
 def connect() -> psycopg.Connection:
