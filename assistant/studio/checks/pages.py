@@ -39,7 +39,12 @@ def start(request: HttpRequest, data: Any = None) -> HttpResponse:
     if not form.is_valid():
         return page(request, "start", _("Run the checks"), form=form.again())
     checks, draft, values = form.chosen(), form.draft(), form.cleaned_data
-    if checks and values["key"] and values["model"] == values["estimated"]:
+    if values["model"] != values["estimated"]:
+        messages.warning(
+            request,
+            _("The likely cost has changed with the model. Press the button again to start."),
+        )
+    elif checks and values["key"]:
         if run := runs.start(values["key"], user, checks, draft):
             jobs.schedule()
             return redirect("admin:assistant_check_run", run.pk)

@@ -69,7 +69,9 @@ def test_another_model_takes_a_right_and_shows_its_own_cost_first(
     assert "Likely cost $0.0" in words(editor.get(f"{CHECKS}run/"))
     assert start(editor, model="gemini-x").status_code == 403
     chooser = admin_with("Editors", "change_assistant")
-    assert "Likely cost Unknown" in words(start(chooser, model="gemini-x", estimated=""))
+    assert "again to start" not in words(chooser.get(f"{CHECKS}run/"))
+    estimated = words(start(chooser, model="gemini-x", estimated=""))
+    assert "Likely cost Unknown" in estimated and "Press the button again to start" in estimated
     assert not CheckRun.objects.exists()
     run(chooser, model="gemini-3.5-flash-lite")
     assert Usage.objects.filter(model="gemini-3.5-flash-lite").exists()
