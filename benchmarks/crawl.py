@@ -20,6 +20,7 @@ from contextlib import contextmanager
 import psutil
 from aiohttp import web
 
+from benchmarks.race import usage
 from benchmarks.race.load import steadily
 from benchmarks.race.measures import Contender
 from benchmarks.race.stage import stage
@@ -66,8 +67,7 @@ def run_crawl(address, embed):
     from knowledge.sources.site.options import Options
 
     def cpu():
-        own = psutil.Process()
-        return sum(sum(each.cpu_times()[:2]) for each in [own, *own.children()])
+        return sum(usage.own_cpu(psutil.Process()).values())
 
     source, _ = Source.objects.get_or_create(kind="site", address=address)
     print(flush=True)

@@ -45,9 +45,10 @@ def _measuring(stage):
 
     def watch():
         while not done.wait(0.25):
+            running = roots()
             # Sampled, since file readers outlive their command, and so count in no parent's CPU.
-            latest.update(usage.own_cpu(*roots()))
-            peaks.append((sum(map(usage.megabytes, roots())), usage.megabytes(stage.postgres)))
+            latest.update(usage.own_cpu(*running))
+            peaks.append((usage.megabytes(*running), usage.megabytes(stage.postgres)))
 
     stage.standin()
     first, database = usage.own_cpu(*roots()), usage.cpu(stage.postgres)
